@@ -1,0 +1,3 @@
+from mmsem.cli.main import main
+
+main()

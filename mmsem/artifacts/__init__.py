@@ -1,0 +1,1 @@
+"""The HDF5 format. docs/file-format.md is its specification."""
