@@ -1,0 +1,1 @@
+"""Other people's files: corpora, annotations, benchmarks and vector formats."""

@@ -1,0 +1,1 @@
+"""Tokens, vocabulary and co-occurrence counts."""

@@ -1,0 +1,1 @@
+"""Photo decoding, dense SIFT, the codebook and pretrained encoders."""
