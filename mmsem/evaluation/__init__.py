@@ -1,0 +1,1 @@
+"""Scores for word spaces and captioners, and their uncertainty."""

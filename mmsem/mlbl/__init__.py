@@ -1,0 +1,1 @@
+"""The log-bilinear caption model: labels, training, decoding and retrieval."""

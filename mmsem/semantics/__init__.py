@@ -1,0 +1,1 @@
+"""Weighting, SVD, mixing, fusion and topics."""
