@@ -1,0 +1,87 @@
+# `make demo`, `make test` and `make run` each install what they need first.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+MMSEM := $(BIN)/mmsem
+
+CONFIG ?= configs/best.toml
+DATA ?= data
+OUT ?= runs/$(basename $(notdir $(CONFIG)))
+MEN := $(DATA)/benchmarks/MEN/MEN_dataset_lemma_form
+CORPUS ?= $(DATA)/wikipedia
+DATASET ?= $(DATA)/flickr8k
+TUNE ?= $(MEN).dev
+BENCHMARKS ?= $(MEN).dev $(MEN).test $(addprefix $(DATA)/benchmarks/,wordsim353.csv SimLex-999.txt ap.csv BLESS.txt)
+EMBEDDINGS ?=
+TEXT ?= $(OUT)/text.h5
+IMAGES ?= $(OUT)/images.h5
+# Leave empty for photos that have no captions.
+CAPTIONER ?= $(OUT)/captioner.h5
+
+# A config with an [encode] table uses a pretrained encoder; any other uses visual words.
+PHOTO_STAGE = $(if $(shell grep -sio '^[^#]*\[ *encode *\]' $(CONFIG) configs/$(CONFIG).toml),encode,visual-words)
+WRITE = --config $(CONFIG) -o $@
+
+.PHONY: install test check bench results demo run ALWAYS
+
+run: $(OUT)/report.html
+	@echo "Report: $(abspath $<)"
+
+install: $(VENV)/installed
+$(VENV)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+test: install
+	$(BIN)/pytest
+
+check: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: install
+	$(BIN)/python -m benchmarks.speed --data $(DATA) --work runs/bench $(ONLY)
+
+results: install
+	$(BIN)/python -m benchmarks.results --data $(DATA) --work runs/results $(ONLY)
+
+WORLD := runs/demo/world
+demo: install
+	$(MMSEM) demo-data $(WORLD)
+	@echo "The scores below are synthetic: they come from a generated world."
+	@$(MAKE) --no-print-directory run CONFIG=configs/demo.toml OUT=runs/demo CORPUS=$(WORLD)/corpus.txt \
+		DATASET=$(WORLD) TUNE=$(WORLD)/synthetic-dev.csv BENCHMARKS=$(WORLD)/synthetic-test.csv
+
+# Every stage is always called. It knows from its inputs' contents whether its output is current.
+$(OUT)/text.h5: $(filter-out -,$(CORPUS)) ALWAYS | install
+	$(MMSEM) count $(CORPUS) $(WRITE)
+
+$(OUT)/images.h5: $(DATASET) ALWAYS | install
+	$(MMSEM) $(PHOTO_STAGE) $(DATASET) $(WRITE)
+
+$(OUT)/mixed.h5: $(TEXT) $(IMAGES) ALWAYS | install
+	$(MMSEM) mix $(TEXT) $(IMAGES) $(WRITE)
+
+$(OUT)/fused.h5: $(TUNE) $(OUT)/mixed.h5 ALWAYS
+	$(MMSEM) fuse $(OUT)/mixed.h5 $(addprefix --tune ,$(TUNE)) $(WRITE)
+
+$(OUT)/captioner.h5: $(IMAGES) $(EMBEDDINGS) ALWAYS | install
+	$(MMSEM) train-mlbl $(IMAGES) $(addprefix --embeddings ,$(EMBEDDINGS)) $(WRITE)
+
+$(OUT)/scores.h5: $(BENCHMARKS) $(TEXT) $(OUT)/fused.h5 $(CAPTIONER) ALWAYS
+	$(MMSEM) evaluate $(TEXT) $(OUT)/fused.h5 $(CAPTIONER) $(addprefix -b ,$(BENCHMARKS)) --images $(IMAGES) $(WRITE)
+
+$(OUT)/report.html: $(OUT)/scores.h5 ALWAYS
+	$(MMSEM) report $< $(OUT)/mixed.h5 $(OUT)/fused.h5 $(IMAGES) $(CAPTIONER) $(WRITE)
+
+$(DATA)/wikipedia: | install
+	$(MMSEM) download text8 --to $(DATA)
+
+# It comes as two archives, so one folder of the two means that a download broke off.
+$(DATA)/flickr8k: $(if $(filter 1,$(words $(wildcard $(DATA)/flickr8k/Flick*8k_*))),ALWAYS) | install
+	$(MMSEM) download flickr8k --to $(DATA)
+
+$(DATA)/benchmarks/%: | install
+	$(MMSEM) download benchmarks --to $(DATA)

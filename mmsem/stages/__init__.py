@@ -1,0 +1,1 @@
+"""One plain function per command: read, compute, write."""
