@@ -172,15 +172,15 @@ class TrainMlbl(Seeded, OnDevice):
     command = "train-mlbl"
     model: Literal["lbl", "b", "f", "deep"] = option("deep", "lbl ignores the photo; see docs/methods.md.")
     labels: Literal["ngram", "kneser-ney", "skip-gram"] = option("ngram", "The training targets.")
-    context: int = option(8, "Words that the next one is predicted from.", least=1, most=32)
+    context: int = option(10, "Words that the next one is predicted from.", least=1, most=32)
     embeddings: Path | None = option(None, "Start the word embeddings from this space.", metavar="SPACE")
-    epochs: int = option(12, "At most this many passes over the captions.", least=1)
+    epochs: int = option(14, "At most this many passes over the captions.", least=1)
     patience: int = option(3, "Stop after this many epochs with no gain on the development split.", least=1)
     dim: int = option(256, "Width of the word embeddings.", least=1, most=4096)
-    layers: int = option(2, "deep: residual layers.", least=1, most=32)
-    dropout: float = option(0.3, "Dropout rate.", most=0.95)
+    layers: int = option(3, "deep: residual layers.", least=1, most=32)
+    dropout: float = option(0.45, "Dropout on the photo and inside layers; words get a part of it.", most=0.95)
     learning_rate: float = option(0.002, "AdamW's peak learning rate.", least=1e-07, most=1)
-    weight_decay: float = option(0.1, "AdamW's weight decay.", most=10)
+    weight_decay: float = option(0.4, "AdamW's weight decay.", most=10)
     batch_size: int = option(64, "Captions per update.", least=1)
     min_count: int = option(5, "Training words seen fewer times become <unk>.", least=1)
     discount: float = option(0.2, "kneser-ney: the discount of the per-photo counts.", most=1)
@@ -191,7 +191,8 @@ class TrainMlbl(Seeded, OnDevice):
 
 @_settings
 class Decoding(OnDevice):
-    beam: int = option(3, "Beam width.", least=1, most=100)
+    beam: int = option(5, "Beam width.", least=1, most=100)
+    length_bonus: float = option(0.5, "Added per word to a finished caption's log probability.", most=10)
 
 
 @_settings
@@ -263,6 +264,7 @@ class Report(Stage, OnDevice):
     command = "report"
     force: bool = option(False, "Replace a file that is not a report.", affects=False)
     words: str | None = option(None, "Comma-separated words to show neighbours for.", metavar="LIST")
+    images: Path | None = option(None, "The photos' folder, if they or the artifact have moved.", metavar="DIR")
     figures: Path | None = option(None, "Also save each figure in this folder.", metavar="DIR")
     figure_format: Literal["svg", "pdf", "png"] = option("svg", "The format of the saved figures.")
 

@@ -14,6 +14,7 @@ from mmsem.matrices import Matrix, csr, is_sparse, row_blocks
 
 Tree = Mapping[str, Any]
 _CHUNK = 2**17
+_WHEREABOUTS = ("stamps", "paths")  # Where the inputs were is no part of the content.
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,11 @@ def write(path: Path, tree: Tree, attributes: Mapping[str, Any]) -> None:
         file.attrs.update({**attributes, "content": content.hexdigest()})
 
 
-def _write_tree(group: h5py.Group, tree: Tree, content: Any) -> None:
+def _write_tree(group: h5py.Group, tree: Tree, hashed: Any) -> None:
     for name, value in tree.items():
+        content = None if name in _WHEREABOUTS else hashed
         if isinstance(value, Mapping):
-            _write_tree(group.create_group(name), value, None if name == "stamps" else content)
+            _write_tree(group.create_group(name), value, content)
         elif isinstance(value, list | str):
             texts = value if isinstance(value, list) else [value]
             labels = [text.replace("\0", "\ufffd").encode("utf-8", "backslashreplace") for text in texts]

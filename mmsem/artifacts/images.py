@@ -1,5 +1,6 @@
 """The `images` kind: one feature row per photo, with its words and split."""
 
+import itertools
 import os
 from collections.abc import Sequence
 from functools import cached_property
@@ -19,8 +20,10 @@ def ragged(lists: Sequence[list[str]]) -> Tree:
 
 
 class Images(Artifact):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, folder: Path | None = None) -> None:
+        """`folder` is where the photos are, if they or the artifact have moved."""
         super().__init__(path, "images")
+        self._folder = folder
         self.names: list[str] = self["names"]
         self.hashes: list[str] = self["hashes"]
         self.splits = np.array(self["splits"])
@@ -43,12 +46,13 @@ class Images(Artifact):
         return self["paths"]
 
     def file(self, row: int) -> Path:
-        """Where the photo was, relative to the artifact, when the artifact was made."""
+        if self._folder:
+            return self._folder / self.names[row]
         return Path(os.path.normpath(self.path.resolve().parent / self._paths[row]))
 
     def _ragged(self, name: str) -> list[list[str]]:
         text, indptr = self[f"{name}/text"], self[f"{name}/indptr"].tolist()
-        return [text[start:stop] for start, stop in zip(indptr, indptr[1:], strict=False)]
+        return [text[start:stop] for start, stop in itertools.pairwise(indptr)]
 
     def held_out(self) -> set[str]:
         """The hashes of development and test photos."""

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import gc
+import inspect
 import logging
 import os
 import signal
@@ -60,7 +61,7 @@ def _parameters(name: str, command: Command) -> Iterator[click.Parameter]:
             help="The file to write.",
         )
     fields = dataclasses.fields(command.settings)
-    own = command.settings.__dict__.get("__annotations__", {})
+    own = inspect.get_annotations(command.settings)
     yield from (
         _option(name, field) for field in sorted(fields, key=lambda f: (f.name not in own, not f.metadata["affects"]))
     )
@@ -109,7 +110,7 @@ def _build(name: str, command: Command) -> click.Command:
 
     epilog = f"\b\nExample:\n  mmsem {name} {command.example}"
     return click.Command(
-        name, callback=run, params=list(_parameters(name, command)), help=command.summary, epilog=epilog
+        name, callback=run, params=list(_parameters(name, command)), help=command.summary, short_help=command.summary, epilog=epilog
     )
 
 

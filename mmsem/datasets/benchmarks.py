@@ -1,7 +1,7 @@
 """Word benchmarks. The kind of a file is told from its columns."""
 
 import re
-from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -214,15 +214,11 @@ def read_benchmark(path: Path, score_column: str | None = None) -> Benchmark:
         ratings = table.values(table.score_column(None)).tolist()
         return Norms(dict(zip(map(bare, table.words(table.text[0])), ratings, strict=True)))
     column = table.score_column(score_column)
-    width = max(table.text + table.numeric) + 1
-    for row in table.rows if len(table.measures()) == 1 and column == width - 1 else []:
-        if (
-            len(row.cells) > max(width, len(table.header.cells) if table.header else 0)
-            and number(row.cells[width]) is not None
-        ):
-            raise MmsemError(
-                f"{path}, line {row.line}: one number too many. With commas between cells, use decimal points."
-            )
+    # A decimal comma between commas splits a rating in two.
+    width = len(table.header.cells) if table.header else max(table.text + table.numeric) + 1
+    for row in table.rows if table.header or len(table.measures()) == 1 else []:
+        if column < width and row.cell(width).isdecimal():
+            raise MmsemError(f"{path}, line {row.line}: one number too many. With commas between cells, use decimal points.")
     return Pairs(*pairs, table.values(column))
 
 
@@ -233,9 +229,11 @@ def _categories(table: _Table) -> Categories:
     label = (table.named(_CLASS, table.text) or by_variety)[0]
     word = next(column for column in table.named(_WORD, table.text) + table.text if column != label)
     table.rows = [row for row in table.rows if row.cell(word)]  # AP has rows with no word.
+    if not table.header and table.column(label).count(table.rows[0].cell(label)) == 1:
+        table.rows = table.rows[1:]  # Headings in another language: no class has just one word.
     words, labels = table.column(word), [cell.casefold() for cell in table.words(label)]
-    rows, classes = {w: i for i, w in enumerate(dict.fromkeys(words))}, {c: i for i, c in enumerate(Counter(labels))}
-    if len(table.named(_WORD, table.text)) > 1 or 3 * len(classes) > 2 * len(rows):
+    rows, classes = {w: i for i, w in enumerate(dict.fromkeys(words))}, {c: i for i, c in enumerate(dict.fromkeys(labels))}
+    if not rows or len(table.named(_WORD, table.text)) > 1 or 3 * len(classes) > 2 * len(rows):
         raise MmsemError(f"{table.path} has no column of ratings, and its words do not fall into a few classes.")
     if len(rows) > MAX_CATEGORY_WORDS:
         raise MmsemError(f"{table.path} is past the limit of {MAX_CATEGORY_WORDS:,} words for clustering.")
@@ -251,10 +249,17 @@ def read_tuning_set(path: Path, score_column: str | None) -> Pairs | Categories:
     return benchmark
 
 
-def read_queries(path: Path) -> tuple[list[str], list[str] | None]:
-    """Two lists for a file of pairs, rated or not; one for a word list."""
-    rows = tables.read_table(path, _fits)
-    spaced = all(len(row.cells) > 1 for row in tables.without_comments(rows)[1:])
-    if rows and spaced and len(rows[-1].cells) > 1 and (pairs := _Table(path, rows).word_pairs()):
-        return pairs
-    return tables.read_word_list(path), None
+def read_queries(path: Path, is_term: Callable[[str], bool]) -> tuple[list[str], list[str] | None]:
+    """Two lists for a file of pairs, rated or not; one for a word list.
+
+    Two words with only a space between them are a pair, unless such lines are terms that the space has.
+    """
+    rows = tables.read_list_rows(path)
+    lines = [row.cells[0] for row in rows if len(row.cells) == 1]
+    if len(lines) == len(rows) and all(len(line.split()) > 1 for line in lines) and not any(map(is_term, lines)):
+        rows = [Row(row.line, row.cells[0].split()) for row in rows]
+    if 2 * sum(len(row.cells) > 1 for row in rows) > len(rows):
+        table = _Table(path, rows)
+        if len(table.named(_WORD, table.text)) != 1 and (pairs := table.word_pairs()):
+            return pairs
+    return tables.word_list(rows, path), None

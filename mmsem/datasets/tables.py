@@ -121,7 +121,16 @@ def without_comments(rows: list[Row]) -> list[Row]:
 
 def read_word_list(path: Path) -> list[str]:
     """One term a line. Other columns are ignored if a heading says which one holds the words."""
-    return word_list(without_comments(read_table(path, len, SEPARATORS.rstrip(" "))), path)
+    return word_list(read_list_rows(path), path)
+
+
+def read_list_rows(path: Path) -> list[Row]:
+    """A space does not separate cells here, since a term may hold one."""
+
+    def fits(cells: list[str]) -> float:
+        return len(cells) - sum(cell.endswith((",", ";")) for cell in cells) / 2
+
+    return without_comments(read_table(path, fits, SEPARATORS.rstrip(" ")))
 
 
 def word_list(rows: list[Row], path: Path) -> list[str]:

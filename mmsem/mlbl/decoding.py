@@ -23,14 +23,15 @@ def _photo_batches(model: LogBilinear, features: np.ndarray, rows_each: int) -> 
 
 
 @torch.inference_mode()
-def beam_search(model: LogBilinear, features: np.ndarray, beam: int, longest: int) -> list[list[Scored]]:
-    """Each photo's finished captions, most probable first."""
+def beam_search(model: LogBilinear, features: np.ndarray, beam: int, longest: int, bonus: float) -> list[list[Scored]]:
+    """Each photo's `beam` most probable captions, ranked with a bonus per word, since probability favours short ones."""
     batches = _photo_batches(model, features, beam)
-    return [
-        found
-        for rows in batches
-        for found in _search(model, model.see(on_device(model, features[rows])), beam, longest)
-    ]
+    found = (own for rows in batches for own in _search(model, model.see(on_device(model, features[rows])), beam, longest))
+    return [_best_first([(tokens, score + bonus * len(tokens)) for tokens, score in own]) for own in found]
+
+
+def _best_first(captions: list[Scored]) -> list[Scored]:
+    return sorted(captions, key=lambda caption: -caption[1])
 
 
 def _search(model: LogBilinear, seen: Tensor, beam: int, longest: int) -> list[list[Scored]]:
@@ -46,7 +47,7 @@ def _search(model: LogBilinear, seen: Tensor, beam: int, longest: int) -> list[l
         totals = scores[:, :, None] + steps.view(*scores.shape, words)
         ended = totals[:, :, END].clone()
         totals[:, :, END] = -torch.inf
-        scores, best = totals.flatten(1).topk(min(beam, words), dim=1)
+        scores, best = totals.flatten(1).topk(min(beam, totals[0].numel()), dim=1)
         # A caption ends if doing so would have earned it a place in the beam.
         closing = (ended > -torch.inf) & ((ended >= scores[:, -1:]) | (length == longest))
         for photo, tokens, score in zip(
@@ -55,7 +56,7 @@ def _search(model: LogBilinear, seen: Tensor, beam: int, longest: int) -> list[l
             ended[closing].tolist(),
             strict=True,
         ):
-            finished[photo] = sorted([*finished[photo], (tokens, score)], key=lambda found: -found[1])[:beam]
+            finished[photo] = _best_first([*finished[photo], (tokens, score)])[:beam]
         history = torch.cat(
             [history.take_along_dim((best // words)[:, :, None], dim=1), (best % words)[:, :, None]], dim=2
         )

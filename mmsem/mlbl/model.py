@@ -48,7 +48,8 @@ class LogBilinear(nn.Module):
         self.embeddings = nn.Parameter(0.05 * torch.randn(shape.words, dim))  # R; in `f`, Wfh transposed.
         self.bias = nn.Parameter(torch.zeros(shape.words))
         self.context = nn.Linear(shape.context * dim, dim, bias=False)  # The Cᵢ, side by side.
-        self.dropout = Dropout(dropout)
+        # Photos are few, so their path needs the most dropout.
+        self.dropout, self.light_dropout, self.word_dropout = (Dropout(dropout / part) for part in (1, 3, 4))
         if shape.model != "lbl":
             self.image = nn.Linear(shape.features, IMAGE_UNITS)
             self.image_context = nn.Linear(IMAGE_UNITS, dim, bias=False)  # Cₘ
@@ -70,8 +71,11 @@ class LogBilinear(nn.Module):
     def read(self, contexts: Tensor) -> Tensor:
         """Σᵢ Cᵢ R[wᵢ]. (n, context) → (n, dim)."""
         table = self.embeddings @ self.factors if self.shape.model == "f" else self.embeddings
-        words = functional.embedding(contexts, table.float()).flatten(1)  # Its gradient is summed in float32.
-        return self.context(self.dropout(words.bfloat16() if torch.is_autocast_enabled(words.device.type) else words))
+        words = functional.embedding(contexts, table.float())  # Its gradient is summed in float32.
+        words = words.bfloat16() if torch.is_autocast_enabled(words.device.type) else words
+        if self.training:
+            words = self.light_dropout(words * self.word_dropout(words.new_ones(*contexts.shape, 1)))
+        return self.context(words.flatten(1))
 
     def predict(self, read: Tensor, seen: Tensor) -> Tensor:
         """(n, dim) and (n, width) → logits, (n, words)."""
@@ -80,7 +84,7 @@ class LogBilinear(nn.Module):
             r = functional.linear(r, self.factors) * seen[:, self.shape.dim :]
         for layer in self.layers:
             r = layer(r)
-        return functional.linear(r, self.embeddings, self.bias)
+        return functional.linear(self.light_dropout(r), self.embeddings, self.bias)
 
     def forward(self, contexts: Tensor, seen: Tensor) -> Tensor:
         return self.predict(self.read(contexts), seen)

@@ -108,7 +108,7 @@ class Trainer:
             logits = self.model(contexts, seen.index_select(0, on_device(self.model, owners)))
         loss = _backward(logits, targets, on_device(self.model, self.train.captions.tokens[positions]))
         for group in self.optimizer.param_groups:
-            group["lr"] = self.settings.learning_rate * _schedule(
+            group["lr"] = self.settings.learning_rate * schedule(
                 (self.step + 1) / (self.settings.epochs * len(self.batches) + 1)
             )
         self.optimizer.step()
@@ -175,7 +175,7 @@ def best_epoch(dev_perplexities: list[float]) -> int:
     return len(dev_perplexities) - 1 if math.isnan(dev_perplexities[0]) else int(np.argmin(dev_perplexities))
 
 
-def _schedule(done: float) -> float:
+def schedule(done: float) -> float:
     """A short linear warm-up, then a linear fall to zero."""
     return min(done / 0.04, (1 - done) / 0.96)
 

@@ -15,10 +15,8 @@ from mmsem.matrices import (
     Table,
     dense,
     gram,
-    inverse_root,
     is_sparse,
     row_blocks,
-    scaled,
     squared_lengths,
     unit,
 )
@@ -138,15 +136,11 @@ def _orthonormal(vectors: np.ndarray, basis: np.ndarray | None = None, floor: fl
 
 
 def reduce_rows(matrix: Matrix, rank: int, power: float, *, centre: bool = True, seed: int = 0) -> np.ndarray:
-    """U Σ^power at unit length and then, if asked, centred. Zero rows stay zero.
-
-    A sparse row goes in at the length √(its non-zeros), so that the many rare words do not choose the axes.
-    """
-    lengths = squared_lengths(matrix)
-    present, evidence = lengths > 0, np.diff(matrix.indptr) if is_sparse(matrix) else 1
+    """U Σ^power at unit length and then, if asked, centred. Zero rows stay zero."""
+    present = squared_lengths(matrix) > 0
     if not present.any():
         raise MmsemError("Every row is zero: no word is associated with any context. Give more varied data.")
-    found = decompose([scaled(matrix, inverse_root(lengths) * np.sqrt(evidence))], rank, seed)
+    found = decompose([matrix], rank, seed)
     if len(found.singular) < rank:
         log.info("The matrix has rank %d, so the result has that many columns, not %d.", len(found.singular), rank)
     vectors = unit(found.scores * found.singular ** np.float32(power - 1) * present[:, None])

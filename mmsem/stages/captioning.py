@@ -62,7 +62,7 @@ def matching_images(captioner: Artifact, path: Path) -> Images:
 
 
 def caption(captioner: PathLike, photos: PathLike | Sequence[PathLike], **options: Any) -> list[dict[str, Any]]:
-    """Records with `photo`, `caption` and `score`, the caption's log probability."""
+    """Records with `photo`, `caption` and `score`, the caption's log probability plus any length bonus."""
     settings, artifact = Caption.of(options), Artifact(Path(captioner), "captioner")
     with allowance.limited_to(settings.jobs):
         names, features = _features(artifact, as_paths(photos), settings.device)
@@ -77,7 +77,7 @@ def caption(captioner: PathLike, photos: PathLike | Sequence[PathLike], **option
 
 def _write(captioner: Captioner, features: np.ndarray, settings: Caption) -> list[list[decoding.Scored]]:
     if not settings.sample:
-        return decoding.beam_search(captioner.model, features, max(settings.beam, settings.number), captioner.longest)
+        return decoding.beam_search(captioner.model, features, max(settings.beam, settings.number), captioner.longest, settings.length_bonus)
     random, lengths = np.random.default_rng(settings.seed), np.full(len(features), captioner.longest)
     rounds = [decoding.sample(captioner.model, features, lengths, random, may_end=True) for _ in range(settings.number)]
     return [list(own) for own in zip(*rounds, strict=True)]

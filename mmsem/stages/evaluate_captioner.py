@@ -96,13 +96,13 @@ class _Test:
         }
 
     def captions(self) -> Iterator[Record]:
-        found = decoding.beam_search(self.captioner.model, self.features, self.settings.beam, self.captioner.longest)
+        found = decoding.beam_search(self.captioner.model, self.features, self.settings.beam, self.captioner.longest, self.settings.length_bonus)
         written = [self.captioner.spell(own[0][0]) for own in found]
         if self.settings.coco_results:
             self._export(written, self.settings.coco_results)
         comparison, signature = (
             Comparison(written, self.references),
-            f"beam:{self.settings.beam}|references:all|tokens:mmsem",
+            f"beam:{self.settings.beam}|length-bonus:{self.settings.length_bonus}|references:all|tokens:mmsem",
         )
         statistics = comparison.bleu_statistics()
         for order in range(4):

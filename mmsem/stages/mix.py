@@ -17,7 +17,7 @@ from mmsem.semantics import grounding
 from mmsem.settings import Mix
 from mmsem.space import Space
 from mmsem.stages.job import Job
-from mmsem.stages.spaces import described, labels, space_of
+from mmsem.stages.spaces import described, labels, space_of, svd_rows
 from mmsem.words import Lexicon
 
 _LEAST_MATCHED = 0.05
@@ -48,7 +48,7 @@ def mix(text: PathLike, visual: PathLike, output: PathLike, **options: Any) -> P
     from mmsem.semantics.svd import decompose
 
     with allowance.limited_to(settings.jobs):
-        space = space_of(sources[0])
+        space = _block(sources[0], settings)
         observed = (_from_photos if sources[1].kind == "images" else _from_space)(sources[1], space.lexicon, settings)
         blocks = _blocks(space, observed, settings)
         shares = np.sqrt([1 - settings.visual_share, settings.visual_share])
@@ -88,7 +88,7 @@ def _from_photos(artifact: Artifact, lexicon: Lexicon, settings: Mix) -> Observe
 
 def _from_space(artifact: Artifact, lexicon: Lexicon, settings: Mix) -> Observed:
     """Where several of its words find one text row, the first is taken."""
-    space = space_of(artifact)
+    space = _block(artifact, settings)
     photos = np.ones(len(space.words), int) if space.photos is None else space.photos
     targets = np.array([lexicon.find(word) for word in space.words])
     unmatched = [word for word, target in zip(space.words, targets, strict=True) if target < 0]
@@ -99,7 +99,7 @@ def _from_space(artifact: Artifact, lexicon: Lexicon, settings: Mix) -> Observed
     words, firsts = np.unique(targets[usable], return_index=True)
     if len(words) < 2:
         raise MmsemError(f"Only {len(words)} words have {settings.min_photos} photos or more. Lower --min-photos.")
-    vectors = _reduced(space.vectors, settings.block_rank, settings)[usable[firsts]]
+    vectors = space.vectors[usable[firsts]]
     return Observed(words, unit(vectors), photos[usable[firsts]], space.learned_from, unmatched)
 
 
@@ -115,14 +115,18 @@ def _report_matches(matched: int, tags: list[str], caption_words: list[str], lex
         log.warning("No text row for these labels: %s. `mmsem count --targets` gives them one.", some(tags, 30))
 
 
-def _reduced(vectors: Matrix, rank: int | str, settings: Mix) -> Matrix:
+def _block(artifact: Artifact, settings: Mix) -> Space:
+    """A space, reduced as `reduce` would if it is sparse."""
+    space = space_of(artifact)
+    if is_sparse(space.vectors) and settings.block_rank != "full":
+        space.vectors = _reduced(svd_rows(artifact, space.vectors), settings.block_rank, settings)
+    return space
+
+
+def _reduced(rows: Matrix, rank: int, settings: Mix) -> np.ndarray:
     from mmsem.semantics.svd import reduce_rows
 
-    return (
-        reduce_rows(vectors, rank, settings.power, seed=settings.seed)
-        if is_sparse(vectors) and isinstance(rank, int)
-        else vectors
-    )
+    return reduce_rows(rows, rank, settings.power, seed=settings.seed)
 
 
 def _blocks(space: Space, observed: Observed, settings: Mix) -> dict[str, Matrix]:
@@ -132,7 +136,7 @@ def _blocks(space: Space, observed: Observed, settings: Mix) -> dict[str, Matrix
         raise UsageError(
             "Full-rank histograms cannot be predicted. With --block-rank full, use --missing drop or zero."
         )
-    text, pictured = _reduced(space.vectors, settings.block_rank, settings), observed.words
+    text, pictured = space.vectors, observed.words
     if settings.missing == "drop":
         text, space.lexicon, pictured = text[pictured], space.lexicon.subset(pictured), np.arange(len(pictured))
     space.vectors = text = unit(text)
@@ -142,7 +146,7 @@ def _blocks(space: Space, observed: Observed, settings: Mix) -> dict[str, Matrix
         return {"text": text, "visual": np.zeros((len(space.words), 0), np.float32)}
     space.learned_from = sorted({*space.learned_from, *observed.learned_from})
     if predict and not is_sparse(observed.vectors):
-        predictors = unit(_reduced(text, Mix.block_rank, settings)) if is_sparse(text) else text
+        predictors = unit(_reduced(text, int(Mix.block_rank), settings)) if is_sparse(text) else text
         visual = grounding.with_predictions(predictors, pictured, observed.vectors, observed.photos)
         return {"text": text, "visual": visual, "observed": observed.vectors}
     return {"text": text, "visual": _spread(observed.vectors, pictured, len(space.words))}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mmsem import allowance
+from mmsem import allowance, files
 from mmsem.datasets.benchmarks import read_queries
 from mmsem.errors import MmsemError, some
 from mmsem.options import PathLike
@@ -33,13 +33,13 @@ def neighbours(space: PathLike, words: str | Sequence[str], **options: Any) -> l
 
 def similarity(space: PathLike, file: PathLike, **options: Any) -> list[dict[str, Any]] | dict[str, Any]:
     """For pairs, records with `word1`, `word2` and `similarity`; for a list, `words` and `matrix`. None if missing."""
-    settings, (first, second) = Similarity.of(options), read_queries(Path(file))
-    if second is None and len(first) > MAX_MATRIX_WORDS:
-        raise MmsemError(
-            f"{file} is past the limit of {MAX_MATRIX_WORDS:,} words for a matrix. Use `mmsem export --words`."
-        )
+    settings = Similarity.of(options)
+    files.require(Path(file))
     with allowance.limited_to(settings.jobs):
         table = load_space(space)
+        first, second = read_queries(Path(file), table.__contains__)
+        if second is None and len(first) > MAX_MATRIX_WORDS:
+            raise MmsemError(f"{file} is past the limit of {MAX_MATRIX_WORDS:,} words for a matrix. Use `mmsem export --words`.")
         rows = _locate(table, first + (second or []), space)
         if second is not None:
             cosines = _with_none(table.cosines(*rows.reshape(2, -1)))

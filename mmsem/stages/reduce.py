@@ -14,7 +14,7 @@ from mmsem.options import PathLike
 from mmsem.settings import Reduce, Topics
 from mmsem.space import Space
 from mmsem.stages.job import Job
-from mmsem.stages.spaces import described, own_words, space_of, write_space
+from mmsem.stages.spaces import described, own_words, space_of, svd_rows, write_space
 
 
 def reduce(space: PathLike, output: PathLike, **options: Any) -> Path:
@@ -27,7 +27,7 @@ def reduce(space: PathLike, output: PathLike, **options: Any) -> Path:
     with allowance.limited_to(settings.jobs):
         table = space_of(artifact, split=settings.split, min_photos=settings.min_photos)
         table.vectors = reduce_rows(
-            table.vectors, settings.rank, settings.power, centre=settings.centre, seed=settings.seed
+            svd_rows(artifact, table.vectors), settings.rank, settings.power, centre=settings.centre, seed=settings.seed
         )
     return write_space(job, table)
 

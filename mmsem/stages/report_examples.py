@@ -30,9 +30,9 @@ class Card:
 
 def gather(run: list[Artifact], settings: Report) -> dict[str, Any]:
     last = {artifact.kind: artifact for artifact in run}
-    images = Images(last["images"].path) if "images" in last else None
+    images = Images(last["images"].path, settings.images) if "images" in last else None
     if images and not images.file(0).exists():
-        log.warning("The photos are no longer at %s, so the report has no thumbnails.", images.file(0).parent)
+        log.warning("The photos are no longer at %s, so there are no thumbnails. Name their folder with --images.", images.file(0).parent)
     captions, searches = (
         _captioning(last["captioner"], images, settings.device) if images and "captioner" in last else ([], {})
     )
@@ -135,14 +135,15 @@ def _captioning(artifact: Artifact, images: Images, device: str) -> tuple[list[C
     from mmsem.stages.captioning import load_captioner, matching_images
     from mmsem.text.tokens import tokenize
 
-    captioner, images = load_captioner(artifact, device), matching_images(artifact, images.path)
+    matching_images(artifact, images.path)
+    captioner = load_captioner(artifact, device)
     rows = images.rows("test" if "test" in images.splits else "all")
     shown, features = _evenly(np.arange(len(rows)), _CAPTIONS), captioner.standardise(images.features[rows])
 
     def card(row: int, text: str, note: str) -> Card:
         return Card(text, note, _picture(images, row, 300), images.names[row])
 
-    written = beam_search(captioner.model, features[shown], Decoding.beam, captioner.longest)
+    written = beam_search(captioner.model, features[shown], Decoding.beam, captioner.longest, Decoding.length_bonus)
     captions = [
         card(row, " ".join(captioner.spell(own[0][0])), "".join(images.captions[row][:1]))
         for row, own in zip(rows[shown], written, strict=True)

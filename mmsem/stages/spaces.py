@@ -11,6 +11,7 @@ from mmsem.artifacts.artifact import SPACES, Artifact
 from mmsem.artifacts.hdf5 import Blocks, Tree
 from mmsem.artifacts.images import Images
 from mmsem.errors import MmsemError
+from mmsem.matrices import Matrix, unit
 from mmsem.options import PathLike
 from mmsem.semantics.fusion import FusedTable, Fusion, Mixture
 from mmsem.semantics.grounding import word_rows
@@ -46,6 +47,15 @@ def _space(artifact: Artifact, vectors: Any) -> Space:
     return Space(
         lexicon, vectors, artifact.get("photos"), artifact.get("learned_from", []), artifact.get("tuned_on", [])
     )
+
+
+def svd_rows(artifact: Artifact, vectors: Matrix) -> Matrix:
+    """Rows as a reduction takes them: at unit length, so that frequent words do not choose the axes.
+
+    PPMI rows stay as they are. Their lengths grow only gently with frequency, and keep the many rare words
+    from choosing the axes instead.
+    """
+    return vectors if artifact.settings.get("weighting") == "ppmi" else unit(vectors)
 
 
 def own_words(images: Images, split: str, min_photos: int) -> tuple[Lexicon, Any, np.ndarray]:

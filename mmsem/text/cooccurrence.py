@@ -2,15 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import void
+from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
 
 from mmsem.compiled import kernel
 from mmsem.execution import spans
 from mmsem.matrices import Matrix, csr
 from mmsem.text.stream import Stream
 from mmsem.text.vocabulary import Vocabulary
+
+_AHEAD = 12
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,9 @@ def count_rows(task: RowTask) -> Matrix:
         _add_rows(tokens, index, task.rows - first, task.weights, (task.contexts, task.stream.boundary), counts, more)
         counts = more
     data, indices, indptr = counts
-    return csr(data[: indptr[-1]], indices[: indptr[-1]], indptr, task.contexts)
+    for values in (data, indices):
+        values.resize(indptr[-1], refcheck=False)
+    return csr(data, indices, indptr, task.contexts)
 
 
 @kernel
@@ -121,10 +130,14 @@ def _accumulate(
     totals: np.ndarray,
     touched: np.ndarray | None,
 ) -> None:
-    other = np.uint64(len(totals) - 1)
-    for at in positions:
+    other, window = np.uint64(len(totals) - 1), len(weights)
+    for i, at in enumerate(positions):
+        # A word's positions are scattered over the corpus, so each window would wait for memory.
+        coming = positions[min(i + _AHEAD, len(positions) - 1)]
+        for offset in (-window, 0, window):
+            _prefetch(tokens, coming + offset)
         for direction in (-1, 1):
-            for distance in range(len(weights)):
+            for distance in range(window):
                 word = tokens[np.uint64(at + direction * (distance + 1))]
                 if word == boundary:
                     break
@@ -132,6 +145,20 @@ def _accumulate(
                 totals[column] += weights[distance]
                 if touched is not None:
                     touched[column >> np.uint64(6)] |= np.uint64(1) << (column & np.uint64(63))
+
+
+@intrinsic
+def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    """Start loading array[index] into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        first = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(first, [arguments[1]]), cgutils.voidptr_t)
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # For reading, into every level, as data.
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *flags])
+
+    return void(array, index), generate
 
 
 @kernel

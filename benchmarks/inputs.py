@@ -1,0 +1,71 @@
+"""Inputs that several benchmarks share, made once in the work folder."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+import mmsem
+from mmsem import files
+from mmsem.datasets import corpora
+from mmsem.datasets.photos import photo_files
+from mmsem.settings import Count
+from mmsem.text.tokens import tokenize
+
+PAPER_TEXT = {"max_words": 30_000, "contexts": 30_000, "decay": "none", "subsample": 0, "min_count": 1}
+
+
+def men(setup: Namespace, split: str) -> Path:
+    return setup.data / f"benchmarks/MEN/MEN_dataset_lemma_form.{split}"
+
+
+def raw_text(setup: Namespace) -> Path:
+    """The corpus as one plain file."""
+    if not (path := setup.work / "raw.txt").exists():
+        with files.atomic(path) as temporary, temporary.open("wb") as file:
+            for part in corpora.corpus_files([setup.data / "wikipedia"]):
+                for shard in corpora.plan_shards(part, Count(), 2**40):
+                    with corpora.read_shard(shard, Count()) as (_, blocks):
+                        file.writelines(blocks)
+    return path
+
+
+def tokenised_text(setup: Namespace) -> Path:
+    """Lower case, with single spaces between words."""
+    if not (path := setup.work / "tokens.txt").exists():
+        with files.atomic(path) as temporary, temporary.open("w") as file, raw_text(setup).open() as raw:
+            while lines := raw.readlines(2**23):
+                file.writelines(" ".join(words) + "\n" for words in tokenize(lines))
+    return path
+
+
+def visual_words(setup: Namespace) -> Path:
+    return mmsem.visual_words(setup.data / "flickr8k", setup.work.parent / "visual-words.h5")
+
+
+def encoded(setup: Namespace) -> Path:
+    return mmsem.encode(setup.data / "flickr8k", setup.work.parent / "encoded.h5")
+
+
+def photos(setup: Namespace, dataset: str, number: int) -> list[Path]:
+    return photo_files(setup.data / dataset)[:number]
+
+
+def linked(paths: list[Path], folder: Path) -> Path:
+    folder.mkdir(exist_ok=True)
+    for path in paths:
+        if not (folder / path.name).exists():
+            (folder / path.name).symlink_to(path)
+    return folder
+
+
+def random_vectors(setup: Namespace, rows: int, real_words: list[str] | None = None) -> Path:
+    """A word2vec text file with 300 columns of five decimals."""
+    from mmsem.datasets.vector_files import write_vectors
+
+    if not (path := setup.work / f"vectors-{rows}.txt").exists():
+        names = [*(real_words or []), *(f"Word_{number}" for number in range(rows))][:rows]
+        values = np.random.default_rng(0).standard_normal((rows, 300), np.float32).round(5)
+        with files.atomic(path) as temporary:
+            write_vectors(temporary, "word2vec", names, values, path)
+    return path

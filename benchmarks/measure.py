@@ -1,0 +1,105 @@
+"""Timing commands and functions, each in a process of its own so that its peak memory is its own."""
+
+import argparse
+import multiprocessing
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+MMSEM = Path(sys.executable).with_name("mmsem")
+# A process starts with the peak memory of the one that forked it, so a small one stands in between.
+_WATCHER = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1], shell=True).pid, 0)
+open(sys.argv[2], "w").write(f"{time.perf_counter() - start} {usage.ru_maxrss}")
+sys.exit(status != 0)
+"""
+
+
+class Absent(Exception):
+    """A peer is not installed."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    megabytes: float
+    result: Any = None
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
+
+
+def _median(runs: list[Timing]) -> Timing:
+    return Timing(statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs), runs[-1].result)
+
+
+def shell(line: str, repeats: int = 1) -> Timing:
+    """A whole command line."""
+    runs = []
+    for _ in range(repeats):
+        with tempfile.NamedTemporaryFile("r") as figures:
+            done = subprocess.run([sys.executable, "-S", "-c", _WATCHER, line, figures.name], capture_output=True, text=True)
+            if done.returncode:
+                raise RuntimeError(f"{line}\n{done.stderr}")
+            seconds, kilobytes = map(float, figures.read().split())
+        runs.append(Timing(seconds, kilobytes / 1024, done.stdout))
+    return _median(runs)
+
+
+def words(*parts: object) -> str:
+    """A command line. Paths are quoted; text is taken as typed."""
+    return " ".join(shlex.quote(str(part)) if isinstance(part, Path) else str(part) for part in parts)
+
+
+def mmsem(*arguments: object, repeats: int = 1) -> Timing:
+    return shell(words(MMSEM, *arguments), repeats)
+
+
+def _timed(prepare: Callable[..., Callable[[], Any]], arguments: tuple[Any, ...], repeats: int) -> Timing:
+    try:
+        work, runs = prepare(*arguments), []
+    except ImportError as error:
+        raise Absent(error.name) from None
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        runs.append(time.perf_counter() - start)
+    peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
+    return Timing(statistics.median(runs), int(peak.split()[1]) / 1024, result)
+
+
+def function(prepare: Callable[..., Callable[[], Any]], *arguments: Any, repeats: int) -> Timing:
+    """`prepare` loads what it needs, which is not timed, and returns the work."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_timed, prepare, arguments, repeats).result()
+
+
+def run_cases(cases: Mapping[str, Callable[[argparse.Namespace], Iterable[str]]], description: str | None) -> None:
+    """Print each chosen case's lines, and save them in the work folder."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("only", nargs="*", help=f"any of: {' '.join(cases)}")
+    parser.add_argument("--data", type=lambda path: Path(path).absolute(), required=True)
+    parser.add_argument("--work", type=lambda path: Path(path).absolute(), required=True)
+    parser.add_argument("--repeats", type=int, default=3)
+    setup = parser.parse_args()
+    setup.work.mkdir(parents=True, exist_ok=True)
+    for name in setup.only or cases:
+        with (setup.work / f"{name}.md").open("w") as saved:
+            try:
+                for line in cases[name](setup):
+                    print(line, flush=True)
+                    print(line, file=saved, flush=True)
+            except Absent as peer:
+                print(f"{name}: skipped, as {peer} is absent.", flush=True)
+        os.sync()  # So that one case's writing does not slow the next.

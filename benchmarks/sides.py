@@ -1,0 +1,199 @@
+"""The two sides of each in-process comparison. A function loads its inputs, and returns the work to time."""
+
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.measure import Absent
+from mmsem import allowance
+from mmsem.artifacts.artifact import Artifact
+from mmsem.artifacts.images import Images
+from mmsem.matrices import stack
+from mmsem.vision.decoding import decode
+
+Work = Callable[[], Any]
+
+
+def sift(ours: bool, paths: list[Path]) -> Work:
+    from benchmarks import vlfeat
+    from mmsem.vision.sift import dense_sift
+
+    if not vlfeat.LIBRARY:
+        raise Absent("libvlfeat")
+    pictures = [np.asarray(decode(path, 4096)) for path in paths]
+    describe = (lambda rgb: dense_sift(rgb, 5).descriptors) if ours else (lambda rgb: vlfeat.phow(rgb)[0])
+    describe(pictures[0])
+    return lambda: np.concatenate([describe(picture)[::20] for picture in pictures])
+
+
+def codebook(ours: bool, sample_file: Path, device: str = "cpu") -> Work:
+    sample = np.load(sample_file)
+    if ours:
+        from mmsem.vision.codebook import learn_codebook
+
+        learn_codebook(sample[:100], 10, 1, 0, device)
+        return lambda: learn_codebook(sample, 5000, 10, 0, device)
+    import faiss
+
+    kmeans, values = faiss.Kmeans(384, 5000, niter=10, max_points_per_centroid=10**6), sample.astype(np.float32)
+    return lambda: (kmeans.train(values), kmeans.centroids)[1]
+
+
+def vlfeat_and_faiss(folder: Path, codebook_file: Path, output: Path) -> None:
+    """The peer of `visual-words --codebook`, as a program: one photo per core, exact search, a 4 x 4 grid."""
+    import cv2
+    import faiss
+
+    from benchmarks import vlfeat
+
+    cv2.setNumThreads(0)
+    index = faiss.IndexFlatL2(384)
+    index.add(Artifact(codebook_file)["codebook"].astype(np.float32))
+
+    def columns(path: Path) -> np.ndarray:
+        faiss.omp_set_num_threads(1)
+        descriptors, centres = vlfeat.phow(pixels := np.asarray(decode(path, 500)))
+        x, y = (centres.astype(int) * 4 // pixels.shape[1::-1]).T
+        return (4 * y + x) * index.ntotal + index.search(descriptors.astype(np.float32), 1)[1][:, 0]
+
+    with ThreadPoolExecutor(allowance.jobs()) as pool:
+        np.savez(output, *pool.map(columns, sorted(folder.iterdir())))
+
+
+def svd_matrix(path: Path) -> Any:
+    """The matrix that `reduce` decomposes for counts, or that `mix` did for a mixed artifact."""
+    from mmsem import load_space
+    from mmsem.stages.spaces import svd_rows
+
+    artifact = Artifact(path)
+    if artifact.kind == "counts":
+        return svd_rows(artifact, load_space(path).vectors)
+    return stack([artifact["text"], artifact["visual"]], side_by_side=True) * np.float32(0.5**0.5)
+
+
+def svd(ours: bool, path: Path) -> Work:
+    from sklearn.utils.extmath import randomized_svd
+
+    from mmsem.semantics.svd import decompose
+
+    matrix = svd_matrix(path)
+    return lambda: decompose([matrix], 500).singular if ours else randomized_svd(matrix, 500, n_iter=4, random_state=0)[1]
+
+
+def encode(ours: bool, paths: list[Path], device: str = "cpu") -> Work:
+    import torch
+    from transformers import AutoImageProcessor, AutoModel
+
+    from mmsem.devices import choose_precision
+    from mmsem.execution import in_threads, spans
+    from mmsem.vision.encoder import Encoder
+    from mmsem.vision.hub import locate_model
+
+    folder, revision = locate_model("facebook/dinov2-small", str)
+    batches = [paths[span] for span in spans(len(paths), 16)]
+    if ours:
+        (encoder := Encoder(folder, revision, device, choose_precision("auto", device)))(paths[:1])
+        return lambda: np.vstack([row for rows in in_threads(encoder, batches) for row in rows])
+    processor, model = AutoImageProcessor.from_pretrained(folder), AutoModel.from_pretrained(folder).eval()
+
+    @torch.inference_mode()
+    def features(batch: list[Path]) -> np.ndarray:
+        tokens = model(**processor([decode(path, 4096) for path in batch], return_tensors="pt")).last_hidden_state
+        return torch.cat([tokens[:, 0], tokens[:, 1:].mean(dim=1)], dim=1).numpy()
+
+    return lambda: np.vstack(list(map(features, batches)))
+
+
+def caption_split(images: Images, split: str, words: list[str], standardise: Any) -> Any:
+    from mmsem.mlbl.captions import Captions
+    from mmsem.mlbl.training import Split
+    from mmsem.stages.train_mlbl import tokenized_captions
+
+    rows = images.captioned(split)
+    return Split(Captions.encode(tokenized_captions(images, rows), words), standardise(images.features[rows]))
+
+
+def epoch(ours: bool, images_file: Path, captioner_file: Path) -> Work:
+    """One epoch from the same start, on the same schedule. The work returns the development perplexity."""
+    import torch
+
+    from mmsem.mlbl import scoring, training
+    from mmsem.mlbl.captions import plain_distances
+    from mmsem.settings import TrainMlbl
+    from mmsem.stages.captioning import load_captioner
+
+    captioner, settings = load_captioner(Artifact(captioner_file), "cpu"), TrainMlbl(epochs=1)
+    train, dev = (caption_split(Images(images_file), name, captioner.words, captioner.standardise) for name in ("train", "dev"))
+
+    def plain_loop(trainer: training.Trainer) -> None:
+        model, order = trainer.model.train(), np.random.default_rng([0, 0]).permutation(len(train.captions))
+        for name, module in list(model.named_modules()):
+            if hasattr(module, "threshold"):
+                model.set_submodule(name, torch.nn.Dropout(module.threshold / 256))
+        optimizer = torch.optim.AdamW([{"params": g["params"], "weight_decay": g["weight_decay"]} for g in trainer.optimizer.param_groups], settings.learning_rate, (0.9, 0.98))
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: training.schedule((step + 1) / (len(trainer.batches) + 1)))
+        for batch in trainer.batches:
+            positions, owners = train.captions.positions(order[batch])
+            contexts = torch.from_numpy(train.captions.contexts(positions, plain_distances(settings.context)))
+            logits = model(contexts, model.see(trainer.features[train.captions.photos[order[batch]][owners]]))
+            torch.nn.functional.cross_entropy(logits, torch.from_numpy(train.captions.tokens[positions])).backward()
+            optimizer.step()
+            optimizer.zero_grad()
+            schedule.step()
+
+    def work() -> float:
+        trainer = training.Trainer(captioner.model.shape, train, settings, "cpu")
+        trainer.run_epoch() if ours else plain_loop(trainer)
+        return scoring.perplexity(scoring.log_likelihoods(trainer.model.eval(), dev.captions, dev.features), dev.captions)
+
+    return work
+
+
+def retrieval(ours: bool, images_file: Path, captioner_file: Path, photos: int) -> Work:
+    """Ours scores every pair. The peer scores all captions with the first `photos` photos, a batch at a time."""
+    from mmsem.mlbl.retrieval import all_pairs
+    from mmsem.mlbl.scoring import log_likelihoods
+    from mmsem.stages.captioning import load_captioner
+
+    captioner = load_captioner(Artifact(captioner_file), "cpu")
+    test = caption_split(Images(images_file), "test", captioner.words, captioner.standardise)
+    if ours:
+        return lambda: all_pairs(captioner.additive, test.captions, test.features)
+    pairs = np.argwhere(np.ones((photos, len(test.captions))))[:, ::-1]
+    return lambda: log_likelihoods(captioner.additive, test.captions, test.features, pairs).reshape(photos, -1).T
+
+
+def caption_metrics(ours: bool, images_file: Path) -> Work:
+    """Each photo's first caption against its others."""
+    from mmsem.evaluation.caption_metrics import Comparison, bleu
+    from mmsem.stages.train_mlbl import tokenized_captions
+
+    images = Images(images_file)
+    captions = tokenized_captions(images, images.captioned("all"))
+
+    def own() -> list[float]:
+        comparison = Comparison([each[0] for each in captions], [each[1:] for each in captions])
+        return [*bleu(comparison.bleu_statistics().sum(axis=0)), comparison.cider().mean(), comparison.rouge_l().mean()]
+
+    if ours:
+        return own
+    from pycocoevalcap.bleu.bleu import Bleu
+    from pycocoevalcap.cider.cider import Cider
+    from pycocoevalcap.rouge.rouge import Rouge
+
+    texts = [{at: [" ".join(words) for words in each[part]] for at, each in enumerate(captions)} for part in (slice(1, None), slice(1))]
+    return lambda: [*Bleu().compute_score(*texts, verbose=0)[0], Cider().compute_score(*texts)[0], Rouge().compute_score(*texts)[0]]
+
+
+def gensim_import(path: Path) -> Work:
+    from gensim.models import KeyedVectors
+
+    return lambda: KeyedVectors.load_word2vec_format(path).vectors[::100]
+
+
+if __name__ == "__main__":
+    vlfeat_and_faiss(*map(Path, sys.argv[1:]))

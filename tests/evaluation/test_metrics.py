@@ -1,0 +1,79 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from mmsem.evaluation import statistics
+from mmsem.evaluation.caption_metrics import Comparison, bleu
+from mmsem.evaluation.categories import cluster, correctly_placed
+from mmsem.matrices import gram, unit
+
+SENTENCE = st.lists(st.sampled_from("abcde"), min_size=1, max_size=12)
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 9), st.integers(0, 3)), min_size=3, max_size=40))
+def test_spearman_equals_scipys_with_ties_and_weights(items):
+    x, y, times = np.array([*items, (0, 0, 1), (1, 1, 1)], float).T
+    assert statistics.spearman(x, y) == pytest.approx(stats.spearmanr(x, y).statistic)
+    assert statistics.pearson(x, y) == pytest.approx(stats.pearsonr(x, y).statistic)
+    repeated = stats.spearmanr(x.repeat(times.astype(int)), y.repeat(times.astype(int))).statistic
+    assert statistics.spearman(x, y, times[:, None])[0] == pytest.approx(repeated)
+
+
+def test_intervals_match_scipys_and_widen_when_words_recur():
+    random = np.random.default_rng(0)
+    values = random.normal(size=300)
+    expected = stats.bootstrap([values], np.mean, method="percentile", rng=0).confidence_interval
+
+    def bounds(values, units):
+        return statistics.interval(lambda times: values @ times / times.sum(axis=0), units, 4000, 0)
+
+    assert tuple(bounds(values, np.arange(300)[None]).values()) == pytest.approx(tuple(expected), abs=0.01)
+    words = np.array(list(itertools.combinations(range(25), 2))).T
+    by_word, by_pair = (bounds(values[words].sum(axis=0), units) for units in (words, np.arange(300)[None]))
+    assert by_word["high"] - by_word["low"] > 2 * (by_pair["high"] - by_pair["low"])
+
+
+def test_the_permutation_test_matches_scipys_exact_one():
+    differences = np.random.default_rng(1).normal(0.4, 1, 12)
+    exact = stats.permutation_test([differences], np.sum, permutation_type="samples", n_resamples=np.inf).pvalue
+    assert statistics.permutation_test(differences, 20_000, 0) == pytest.approx(exact, abs=0.01)
+    assert statistics.permutation_test(np.zeros(5), 100, 0) == 1
+
+
+def test_clustering_reaches_the_best_objective_of_all_partitions():
+    vectors = unit(np.random.default_rng(0).random((8, 4)) ** 3)
+
+    def objective(labels):
+        return sum(np.linalg.norm(vectors[np.equal(labels, label)].sum(axis=0)) for label in range(3))
+
+    assert objective(cluster(gram(vectors), 3, 0, 10)) == pytest.approx(max(map(objective, itertools.product(range(3), repeat=8))))
+
+
+def test_purity_counts_a_word_under_any_of_its_classes():
+    vectors = unit(np.repeat(np.eye(2), 3, axis=0) + 0.01 * np.arange(6)[:, None])
+    membership = np.array([[1, 0], [1, 0], [0, 1], [0, 1], [0, 1], [1, 1]], bool)
+    assert correctly_placed(gram(vectors), membership, 0).tolist() == [True, True, False, True, True, True]
+
+
+@given(st.lists(st.tuples(SENTENCE, st.lists(SENTENCE, min_size=1, max_size=4)), min_size=2, max_size=8))
+def test_caption_metrics_equal_pycocoevalcaps(items):
+    oracles = [pytest.importorskip(f"pycocoevalcap.{name}.{name}", reason="pycocoevalcap is absent") for name in ("bleu", "cider", "rouge")]
+    comparison = Comparison(*zip(*items, strict=True))
+    texts = ({at: list(map(" ".join, own)) for at, (_, own) in enumerate(items)}, {at: [" ".join(own)] for at, (own, _) in enumerate(items)})
+    ours = bleu(comparison.bleu_statistics().sum(axis=0))
+    # Where nothing matches, pycocoevalcap's smoothing constants leave a small number in place of zero.
+    np.testing.assert_allclose(ours[ours > 0], np.array(oracles[0].Bleu().compute_score(*texts, verbose=0)[0])[ours > 0], atol=1e-7)
+    np.testing.assert_allclose(comparison.cider(), oracles[1].Cider().compute_score(*texts)[1], atol=1e-9)
+    np.testing.assert_allclose(comparison.rouge_l(), oracles[2].Rouge().compute_score(*texts)[1], atol=1e-9)
+
+
+def test_corpus_bleu_equals_sacrebleus():
+    sacrebleu = pytest.importorskip("sacrebleu", reason="sacrebleu is absent")
+    random = np.random.default_rng(0)
+    written, *references = ([random.choice(list("abc"), random.integers(4, 9 + own)).tolist() for _ in range(30)] for own in range(4))
+    expected = sacrebleu.corpus_bleu(list(map(" ".join, written)), [list(map(" ".join, own)) for own in references], tokenize="none")
+    assert bleu(Comparison(written, list(zip(*references, strict=True))).bleu_statistics().sum(axis=0))[3] == pytest.approx(expected.score / 100)

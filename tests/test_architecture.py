@@ -1,0 +1,63 @@
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import mmsem
+
+PACKAGE = Path(mmsem.__file__).parent
+# A part may import itself, the parts before it, and the base modules beside the packages.
+ORDER = ["artifacts", "datasets", "text", "vision", "semantics", "mlbl", "evaluation", "report", "stages", "cli"]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def sources():
+    return [path for path in PACKAGE.rglob("*.py") if not path.name.startswith("__")]
+
+
+def level(name):
+    return ORDER.index(name) if name in ORDER else -1
+
+
+def test_imports_run_downward():
+    upward = [
+        (path.name, name)
+        for path in sources()
+        for name in imports(path)
+        if name.startswith("mmsem.") and level(name.split(".")[1]) > level(path.parent.name)
+    ]
+    assert not upward
+
+
+@pytest.mark.parametrize(
+    ("library", "homes"), [("h5py", {"artifacts"}), ("click", {"cli"}), *((peer, set()) for peer in ("pickle", "gensim", "faiss", "nltk"))]
+)
+def test_a_library_stays_in_its_own_package(library, homes):
+    assert {path.parent.name for path in sources() if any(name.split(".")[0] == library for name in imports(path))} == homes
+
+
+def loaded_by(*arguments):
+    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "mmsem", *map(str, arguments)], capture_output=True, text=True, check=True)
+    return {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+
+
+def test_help_loads_nothing_heavy():
+    assert not loaded_by("--help") & {"torch", "numba", "cv2", "sklearn", "numpy"}
+
+
+def test_small_queries_load_nothing_heavy(run):
+    for command in (["neighbours", run.fused, run.word], ["evaluate", run.fused, "-b", run.test]):
+        assert not loaded_by(*command) & {"torch", "numba", "cv2", "sklearn", "scipy.stats"}
+
+
+def test_every_public_name_loads():
+    assert all(getattr(mmsem, name) for name in mmsem.__all__)
