@@ -40,11 +40,11 @@ def tokenised_text(setup: Namespace) -> Path:
 
 
 def visual_words(setup: Namespace) -> Path:
-    return mmsem.visual_words(setup.data / "flickr8k", setup.work.parent / "visual-words.h5")
+    return mmsem.visual_words(setup.data / "flickr8k", setup.work.parent / "bruni/images.h5")
 
 
 def encoded(setup: Namespace) -> Path:
-    return mmsem.encode(setup.data / "flickr8k", setup.work.parent / "encoded.h5")
+    return mmsem.encode(setup.data / "flickr8k", setup.work.parent / "best/images.h5")
 
 
 def photos(setup: Namespace, dataset: str, number: int) -> list[Path]:

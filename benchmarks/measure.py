@@ -49,7 +49,9 @@ def shell(line: str, repeats: int = 1) -> Timing:
     runs = []
     for _ in range(repeats):
         with tempfile.NamedTemporaryFile("r") as figures:
-            done = subprocess.run([sys.executable, "-S", "-c", _WATCHER, line, figures.name], capture_output=True, text=True)
+            done = subprocess.run(
+                [sys.executable, "-S", "-c", _WATCHER, line, figures.name], capture_output=True, text=True
+            )
             if done.returncode:
                 raise RuntimeError(f"{line}\n{done.stderr}")
             seconds, kilobytes = map(float, figures.read().split())
@@ -60,6 +62,10 @@ def shell(line: str, repeats: int = 1) -> Timing:
 def words(*parts: object) -> str:
     """A command line. Paths are quoted; text is taken as typed."""
     return " ".join(shlex.quote(str(part)) if isinstance(part, Path) else str(part) for part in parts)
+
+
+def row(*cells: object) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
 
 
 def mmsem(*arguments: object, repeats: int = 1) -> Timing:

@@ -9,7 +9,7 @@ import numpy as np
 
 import mmsem as api
 from benchmarks import inputs
-from benchmarks.measure import mmsem
+from benchmarks.measure import mmsem, row
 from mmsem import files
 from mmsem.artifacts.artifact import Artifact, write_artifact
 from mmsem.artifacts.hdf5 import Blocks
@@ -18,14 +18,19 @@ from mmsem.matrices import Matrix, csr
 
 
 def tenfold(setup: Namespace) -> Iterator[str]:
-    """Ten copies of the corpus. Each has its own spelling of every word with a j, q, x or z, so new words keep coming."""
+    """Ten copies of the corpus. Each respells every word with a j, q, x or z, so that new words keep coming."""
     text, large = inputs.tokenised_text(setup), setup.work / "tenfold.txt"
     if not large.exists():
         with files.atomic(large) as temporary, temporary.open("wb") as file:
             for copy in range(10):
                 file.write(_respelt(text.read_bytes(), copy))
-    for label, settings in (("30,000 words, window 2", "--window 2 --max-words 30000 --contexts 30000 --subsample 0"), ("defaults", "")):
-        one, ten = (mmsem("count", path, settings, "--memory 2G --force -o", setup.work / "counts.h5") for path in (text, large))
+    for label, settings in (
+        ("30,000 words, window 2", "--window 2 --max-words 30000 --contexts 30000 --subsample 0"),
+        ("defaults", ""),
+    ):
+        one, ten = (
+            mmsem("count", path, settings, "--memory 2G --force -o", setup.work / "counts.h5") for path in (text, large)
+        )
         yield f"| `count --memory 2G`, {label} | {one} | {ten} | {ten.seconds / one.seconds:.1f} times as long |"
 
 
@@ -37,14 +42,31 @@ def _respelt(text: bytes, copy: int) -> bytes:
 
 def paper_size(setup: Namespace) -> Iterator[str]:
     text, images, mixed = (setup.work / f"paper-{name}.h5" for name in ("text", "images", "mixed"))
-    api.count(inputs.raw_text(setup), text, window=20, lemmatize="en", stop_words="english", weighting="lmi", **inputs.PAPER_TEXT | {"max_words": 20_000})
+    api.count(
+        inputs.raw_text(setup),
+        text,
+        window=20,
+        lemmatize="en",
+        stop_words="english",
+        weighting="lmi",
+        **inputs.PAPER_TEXT | {"max_words": 20_000},
+    )
     if not images.exists():
         _generated_images(images, Artifact(text)["words"], 100_000)
-    mix = mmsem("mix", text, images, "--block-rank full --missing drop --visual-share 0.5 --rank 1024 --force -o", mixed)
-    fuse = mmsem("fuse", mixed, "--weight-step 0.1 --tie 0 --force --tune", inputs.men(setup, "dev"), "-o", setup.work / "paper-fused.h5")
+    mix = mmsem(
+        "mix", text, images, "--block-rank full --missing drop --visual-share 0.5 --rank 1024 --force -o", mixed
+    )
+    fuse = mmsem(
+        "fuse",
+        mixed,
+        "--weight-step 0.1 --tie 0 --force --tune",
+        inputs.men(setup, "dev"),
+        "-o",
+        setup.work / "paper-fused.h5",
+    )
     blocks = Artifact(mixed)
     sizes = [blocks[f"{block}/indptr"][-1] for block in ("text", "visual")]
-    yield f"| {blocks.facts['words']:,} words; {sizes[0]:,} text and {sizes[1]:,} visual non-zeros | `mix` {mix} | `fuse --tune` {fuse} |"
+    yield row(f"{blocks.facts['words']:,} words; {sizes[0]:,} text and {sizes[1]:,} visual non-zeros", mix, fuse)
 
 
 def _generated_images(path: Path, words: list[str], photos: int) -> None:
@@ -56,19 +78,36 @@ def _generated_images(path: Path, words: list[str], photos: int) -> None:
         """1,000 photos, each with one visual word in each of 3,000 ranges of columns."""
         edges = np.linspace(0, 80_000, 3001).astype(np.int32)
         columns = random.integers(edges[:-1], edges[1:], (1000, 3000), np.int32)
-        return csr(random.geometric(0.5, columns.size).astype(np.uint32), columns.ravel(), 3000 * np.arange(1001), 80_000)
+        return csr(
+            random.geometric(0.5, columns.size).astype(np.uint32), columns.ravel(), 3000 * np.arange(1001), 80_000
+        )
 
     names = [str(number) for number in range(photos)]
-    tree = {"names": names, "hashes": names, "splits": ["train"] * photos, "tags": ragged(tags), "captions": ragged([[]] * photos)}
+    tree = {
+        "names": names,
+        "hashes": names,
+        "splits": ["train"] * photos,
+        "tags": ragged(tags),
+        "captions": ragged([[]] * photos),
+    }
     tree["features"] = Blocks((photos, 80_000), (block() for _ in range(photos // 1000)))
-    write_artifact(path, "images", tree, stage="visual-words", settings={}, lineage={}, facts={"extractor": {}}, digest="generated")
+    write_artifact(
+        path, "images", tree, stage="visual-words", settings={}, lineage={}, facts={"extractor": {}}, digest="generated"
+    )
 
 
 def pretrained(setup: Namespace) -> Iterator[str]:
     images = inputs.encoded(setup)
     source = inputs.random_vectors(setup, 400_000, api.load_space(images).words)
-    text, mixed, fused, exported = (setup.work / f"large-{name}" for name in ("text.h5", "mixed.h5", "fused.h5", "fused.txt"))
-    for command in (["import", source, "-o", text], ["mix", text, images, "-o", mixed], ["fuse", mixed, "-o", fused], ["export", fused, "-o", exported]):
+    text, mixed, fused, exported = (
+        setup.work / f"large-{name}" for name in ("text.h5", "mixed.h5", "fused.h5", "fused.txt")
+    )
+    for command in (
+        ["import", source, "-o", text],
+        ["mix", text, images, "-o", mixed],
+        ["fuse", mixed, "-o", fused],
+        ["export", fused, "-o", exported],
+    ):
         yield f"| `{command[0]}`, 400,000 words | {mmsem(*command, '--force')} |"
     with source.open("rb") as before, exported.open("rb") as after:
         same = [a.partition(b" ")[0] == b.partition(b" ")[0] for a, b in zip(before, after, strict=True)]
@@ -80,7 +119,7 @@ def added_photos(setup: Namespace) -> Iterator[str]:
     shutil.rmtree(folder, ignore_errors=True)
     first = mmsem("visual-words", inputs.linked(paths[:-100], folder), "--force -o", output)
     second = mmsem("visual-words", inputs.linked(paths, folder), "-o", output)
-    yield f"| `visual-words`, {len(paths) - 100:,} photos, then 100 more | {first} | {second} | {second.seconds / first.seconds:.3f} of the time |"
+    yield row(f"{len(paths) - 100:,} photos, then 100 more", first, second, f"{second.seconds / first.seconds:.3f}")
 
 
 CASES = [tenfold, paper_size, pretrained, added_photos]

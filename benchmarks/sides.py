@@ -81,7 +81,9 @@ def svd(ours: bool, path: Path) -> Work:
     from mmsem.semantics.svd import decompose
 
     matrix = svd_matrix(path)
-    return lambda: decompose([matrix], 500).singular if ours else randomized_svd(matrix, 500, n_iter=4, random_state=0)[1]
+    return lambda: (
+        decompose([matrix], 500).singular if ours else randomized_svd(matrix, 500, n_iter=4, random_state=0)[1]
+    )
 
 
 def encode(ours: bool, paths: list[Path], device: str = "cpu") -> Work:
@@ -127,15 +129,23 @@ def epoch(ours: bool, images_file: Path, captioner_file: Path) -> Work:
     from mmsem.stages.captioning import load_captioner
 
     captioner, settings = load_captioner(Artifact(captioner_file), "cpu"), TrainMlbl(epochs=1)
-    train, dev = (caption_split(Images(images_file), name, captioner.words, captioner.standardise) for name in ("train", "dev"))
+    train, dev = (
+        caption_split(Images(images_file), name, captioner.words, captioner.standardise) for name in ("train", "dev")
+    )
 
     def plain_loop(trainer: training.Trainer) -> None:
         model, order = trainer.model.train(), np.random.default_rng([0, 0]).permutation(len(train.captions))
         for name, module in list(model.named_modules()):
             if hasattr(module, "threshold"):
                 model.set_submodule(name, torch.nn.Dropout(module.threshold / 256))
-        optimizer = torch.optim.AdamW([{"params": g["params"], "weight_decay": g["weight_decay"]} for g in trainer.optimizer.param_groups], settings.learning_rate, (0.9, 0.98))
-        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: training.schedule((step + 1) / (len(trainer.batches) + 1)))
+        optimizer = torch.optim.AdamW(
+            [{"params": g["params"], "weight_decay": g["weight_decay"]} for g in trainer.optimizer.param_groups],
+            settings.learning_rate,
+            (0.9, 0.98),
+        )
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda step: training.schedule((step + 1) / (len(trainer.batches) + 1))
+        )
         for batch in trainer.batches:
             positions, owners = train.captions.positions(order[batch])
             contexts = torch.from_numpy(train.captions.contexts(positions, plain_distances(settings.context)))
@@ -148,7 +158,9 @@ def epoch(ours: bool, images_file: Path, captioner_file: Path) -> Work:
     def work() -> float:
         trainer = training.Trainer(captioner.model.shape, train, settings, "cpu")
         trainer.run_epoch() if ours else plain_loop(trainer)
-        return scoring.perplexity(scoring.log_likelihoods(trainer.model.eval(), dev.captions, dev.features), dev.captions)
+        return scoring.perplexity(
+            scoring.log_likelihoods(trainer.model.eval(), dev.captions, dev.features), dev.captions
+        )
 
     return work
 
@@ -185,8 +197,15 @@ def caption_metrics(ours: bool, images_file: Path) -> Work:
     from pycocoevalcap.cider.cider import Cider
     from pycocoevalcap.rouge.rouge import Rouge
 
-    texts = [{at: [" ".join(words) for words in each[part]] for at, each in enumerate(captions)} for part in (slice(1, None), slice(1))]
-    return lambda: [*Bleu().compute_score(*texts, verbose=0)[0], Cider().compute_score(*texts)[0], Rouge().compute_score(*texts)[0]]
+    texts = [
+        {at: [" ".join(words) for words in each[part]] for at, each in enumerate(captions)}
+        for part in (slice(1, None), slice(1))
+    ]
+    return lambda: [
+        *Bleu().compute_score(*texts, verbose=0)[0],
+        Cider().compute_score(*texts)[0],
+        Rouge().compute_score(*texts)[0],
+    ]
 
 
 def gensim_import(path: Path) -> Work:

@@ -34,7 +34,9 @@ def _dsift(channel: np.ndarray, step: int, width: int) -> tuple[np.ndarray, np.n
     state.flat_window, state.window_size = 1, 1.5
     state.geometry[4] = state.geometry[5] = 3 * (10 - width) // 2  # The lower bounds.
     library.vl_dsift_process(pointer, channel.ctypes.data_as(ctypes.c_void_p))
-    descriptors = cv2.convertScaleAbs(np.ctypeslib.as_array(state.descriptors, (state.frames_count, 128)), None, 512, -0.499)
+    descriptors = cv2.convertScaleAbs(
+        np.ctypeslib.as_array(state.descriptors, (state.frames_count, 128)), None, 512, -0.499
+    )
     frames = np.ctypeslib.as_array(state.frames, (state.frames_count, 4)).copy()
     library.vl_dsift_delete(pointer)
     return descriptors, frames

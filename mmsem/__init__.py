@@ -50,7 +50,7 @@ _MODULES = {
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = ["MmsemError", "UsageError", "__version__"]
-__all__ += _MODULE_OF  # type: ignore[arg-type]
+__all__ += _MODULE_OF
 
 
 def __getattr__(name: str) -> Any:

@@ -7,6 +7,7 @@ from mmsem.errors import UsageError
 
 
 def choose_device(name: str) -> str:
+    torch.get_num_threads()  # Sets up this thread's pool now, so that it does not inherit a task's limit.
     if name == "cuda" and not torch.cuda.is_available():
         raise UsageError("--device cuda: torch finds no GPU. Install a CUDA build of torch, or use --device cpu.")
     return "cuda" if name != "cpu" and torch.cuda.is_available() else "cpu"

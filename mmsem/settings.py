@@ -56,7 +56,11 @@ class Count(Seeded, OnCluster):
     )
     window: int = option(10, "Words on each side that count as context.", least=1, most=1000)
     decay: Literal["none", "linear"] = option("linear", "With linear, a word at distance d adds window-d+1.")
-    subsample: float = option(1e-4, "Thin out words more frequent than this share; 0 is off.", most=1)
+    subsample: Literal["auto"] | float = option(
+        "auto",
+        "Thin out words more frequent than this share; 0 is off. auto is 0.0001, but spares small corpora.",
+        most=1,
+    )
     boundary: Literal["sentence", "line", "document"] = option(
         "line", "What a window never crosses. In tagged formats, a line means a sentence."
     )
@@ -152,6 +156,7 @@ class Mix(FromPhotos):
 @_settings
 class Tuning(Seeded):
     tune: Path | None = option(None, "Choose the fusion on this development benchmark.", metavar="BENCHMARK")
+    hold_out: tuple[Path, ...] = option((), "A test benchmark whose items tuning must not see. Repeatable.")
     score_column: str | None = option(None, "The ratings' column, by name or number.", metavar="NAME")
     weight_step: float = option(0.05, "Step between the text weights tried.", least=0.005, most=1)
     tie: float = option(0.001, "Within this of the best score, take the highest text weight.", most=1)
@@ -164,7 +169,6 @@ class Fuse(Tuning):
     rank: Rank | None = option(None, "Mixing rank; full is no mixing. Default: tuned, or else full.", least=1)
     text_weight: float | None = option(None, f"From 0 to 1. Default: tuned, or else {UNTUNED_TEXT_WEIGHT}.", most=1)
     max_dim: int | None = option(None, "Project a wider result onto this many columns.", least=1)
-    hold_out: tuple[Path, ...] = option((), "A test benchmark whose items tuning must not see. Repeatable.")
 
 
 @_settings

@@ -10,7 +10,12 @@ import mmsem
 from mmsem.cli.main import cli as program
 
 hypothesis.settings.register_profile(
-    "seeded", derandomize=True, deadline=None, max_examples=80, database=None, suppress_health_check=list(hypothesis.HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=80,
+    database=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
 SHARED = Path(__file__).parents[2] / "shared/data"
@@ -36,9 +41,20 @@ def run(world):
     images = mmsem.visual_words(world, folder / "images.h5", size=100, grid=2, step=8)
     mixed = mmsem.mix(text, images, folder / "mixed.h5", block_rank=8, photo_rank=16)
     fused = mmsem.fuse(mixed, folder / "fused.h5", tune=dev)
-    captioner = mmsem.train_mlbl(images, folder / "captioner.h5", dim=32, context=4, epochs=8, dropout=0.1, learning_rate=0.01)
+    captioner = mmsem.train_mlbl(
+        images, folder / "captioner.h5", dim=32, context=4, epochs=8, dropout=0.1, learning_rate=0.01
+    )
     word = mmsem.load_space(images).words[0]
-    return SimpleNamespace(text=text, images=images, mixed=mixed, fused=fused, captioner=captioner, dev=dev, test=world / "synthetic-test.csv", word=word)
+    return SimpleNamespace(
+        text=text,
+        images=images,
+        mixed=mixed,
+        fused=fused,
+        captioner=captioner,
+        dev=dev,
+        test=world / "synthetic-test.csv",
+        word=word,
+    )
 
 
 @pytest.fixture(scope="session")
@@ -51,7 +67,9 @@ def encoder(tmp_path_factory):
     torch.manual_seed(0)
     config = Dinov2Config(hidden_size=32, num_hidden_layers=2, num_attention_heads=2, image_size=56, patch_size=14)
     Dinov2Model(config).save_pretrained(folder)
-    (folder / "preprocessor_config.json").write_text('{"image_processor_type": "ViTImageProcessor", "size": {"height": 56, "width": 56}}')
+    (folder / "preprocessor_config.json").write_text(
+        '{"image_processor_type": "ViTImageProcessor", "size": {"height": 56, "width": 56}}'
+    )
     return str(folder)
 
 

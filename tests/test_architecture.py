@@ -39,14 +39,22 @@ def test_imports_run_downward():
 
 
 @pytest.mark.parametrize(
-    ("library", "homes"), [("h5py", {"artifacts"}), ("click", {"cli"}), *((peer, set()) for peer in ("pickle", "gensim", "faiss", "nltk"))]
+    ("library", "homes"),
+    [("h5py", {"artifacts"}), ("click", {"cli"}), *((peer, set()) for peer in ("pickle", "gensim", "faiss", "nltk"))],
 )
 def test_a_library_stays_in_its_own_package(library, homes):
-    assert {path.parent.name for path in sources() if any(name.split(".")[0] == library for name in imports(path))} == homes
+    assert {
+        path.parent.name for path in sources() if any(name.split(".")[0] == library for name in imports(path))
+    } == homes
 
 
 def loaded_by(*arguments):
-    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "mmsem", *map(str, arguments)], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "mmsem", *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     return {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
 
 

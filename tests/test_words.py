@@ -7,7 +7,15 @@ from mmsem.words import Lexicon, fold
 
 @pytest.mark.parametrize(
     ("spelling", "form"),
-    [("Cafe\u0301", "café"), ("DON’T", "don't"), ("Ice\u00a0 Cream", "ice_cream"), ("ﬁre", "fire"), ("İstanbul", "istanbul"), ("ΟΔΟΣ", "οδος"), ("hy\u00adphen", "hyphen")],
+    [
+        ("Cafe\u0301", "café"),
+        ("DON’T", "don't"),
+        ("Ice\u00a0 Cream", "ice_cream"),
+        ("ﬁre", "fire"),
+        ("İstanbul", "istanbul"),
+        ("ΟΔΟΣ", "οδος"),
+        ("hy\u00adphen", "hyphen"),
+    ],
 )
 def test_equal_words_fold_alike(spelling, form):
     assert fold(spelling) == form

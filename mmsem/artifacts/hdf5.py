@@ -62,7 +62,7 @@ def _write_tree(group: h5py.Group, tree: Tree, hashed: Any) -> None:
 def _write_blocks(group: h5py.Group, name: str, matrix: Blocks, content: Any) -> None:
     row, lengths = 0, [np.zeros(1, np.int64)]
     # One hash per array, so that the result does not depend on where the blocks were cut.
-    hashes = {part: xxhash.xxh3_128() for part in ("data", "indices")}
+    hashes: dict[str, Any] = {part: xxhash.xxh3_128() for part in ("data", "indices")}
     for block in matrix.blocks:
         if is_sparse(block):
             for part, values in (("data", block.data), ("indices", block.indices.astype(np.int32, copy=False))):
@@ -129,7 +129,7 @@ class Reader:
 
 
 def _shapes(group: h5py.Group) -> dict[str, tuple[int, ...]]:
-    found = {}
+    found: dict[str, tuple[int, ...]] = {}
     for node in group.values():
         shape = node.shape if isinstance(node, h5py.Dataset) else node.attrs.get("shape")
         found |= _shapes(node) if shape is None else {node.name[1:]: tuple(map(int, shape))}

@@ -71,6 +71,7 @@ class Images(Artifact):
         if not len(rows) and split != "dev":
             have = sorted({str(name) for name, captions in zip(self.splits, self.captions, strict=True) if captions})
             raise MmsemError(
-                f"{self.path} has no captioned photos in the split '{split}'. Splits with captions: {', '.join(have) or 'none'}."
+                f"{self.path} has no captioned photos in the split '{split}'. "
+                f"Splits with captions: {', '.join(have) or 'there are none'}."
             )
         return rows

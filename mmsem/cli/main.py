@@ -110,7 +110,12 @@ def _build(name: str, command: Command) -> click.Command:
 
     epilog = f"\b\nExample:\n  mmsem {name} {command.example}"
     return click.Command(
-        name, callback=run, params=list(_parameters(name, command)), help=command.summary, short_help=command.summary, epilog=epilog
+        name,
+        callback=run,
+        params=list(_parameters(name, command)),
+        help=command.summary,
+        short_help=command.summary,
+        epilog=epilog,
     )
 
 
@@ -152,7 +157,7 @@ click.version_option(mmsem.__version__, prog_name="mmsem")(cli)
 
 
 def _stop(number: int, _frame: object) -> None:
-    signal.signal(number, signal.SIG_IGN)  # A second one must not cut the saving short.
+    signal.signal(number, signal.SIG_DFL)  # A second one ends the process at once.
     raise _Stopped(number)
 
 

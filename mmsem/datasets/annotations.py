@@ -57,7 +57,7 @@ def read_annotations(path: Path) -> Iterator[Photo]:
 
 
 def _flickr(path: Path, text: str) -> Iterator[Photo]:
-    splits = {}
+    splits: dict[str, str] = {}
     for split in ("train", "dev", "test"):
         if (listing := path.with_name(f"Flickr_8k.{split}Images.txt")).exists():
             splits |= dict.fromkeys(tables.read_text(listing).split(), split)

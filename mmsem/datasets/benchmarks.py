@@ -94,7 +94,8 @@ class _Table:
                 f"{path} is not a benchmark: it needs two words and a rating, or a word and its class, per row."
             )
         sample = wide[:: max(1, len(wide) // 300)]
-        self.numeric, self.text = [], []
+        self.numeric: list[int] = []
+        self.text: list[int] = []
         for column in range(max(len(row.cells) for row in sample)):
             cells = [row.cell(column) for row in sample if row.cell(column)]
             if cells and 2 * len(cells) >= len(sample):
@@ -218,7 +219,9 @@ def read_benchmark(path: Path, score_column: str | None = None) -> Benchmark:
     width = len(table.header.cells) if table.header else max(table.text + table.numeric) + 1
     for row in table.rows if table.header or len(table.measures()) == 1 else []:
         if column < width and row.cell(width).isdecimal():
-            raise MmsemError(f"{path}, line {row.line}: one number too many. With commas between cells, use decimal points.")
+            raise MmsemError(
+                f"{path}, line {row.line}: one number too many. With commas between cells, use decimal points."
+            )
     return Pairs(*pairs, table.values(column))
 
 
@@ -232,7 +235,10 @@ def _categories(table: _Table) -> Categories:
     if not table.header and table.column(label).count(table.rows[0].cell(label)) == 1:
         table.rows = table.rows[1:]  # Headings in another language: no class has just one word.
     words, labels = table.column(word), [cell.casefold() for cell in table.words(label)]
-    rows, classes = {w: i for i, w in enumerate(dict.fromkeys(words))}, {c: i for i, c in enumerate(dict.fromkeys(labels))}
+    rows, classes = (
+        {w: i for i, w in enumerate(dict.fromkeys(words))},
+        {c: i for i, c in enumerate(dict.fromkeys(labels))},
+    )
     if not rows or len(table.named(_WORD, table.text)) > 1 or 3 * len(classes) > 2 * len(rows):
         raise MmsemError(f"{table.path} has no column of ratings, and its words do not fall into a few classes.")
     if len(rows) > MAX_CATEGORY_WORDS:

@@ -145,5 +145,5 @@ def _refuse_other_files(head: bytes, shard: Shard, settings: Count) -> None:
         ("utf-16", "utf-32")
     ):
         raise MmsemError(
-            f"{shard} is not {settings.encoding} text from offset 0. Try --encoding utf-16; --encoding-errors will not help."
+            f"{shard} is not {settings.encoding} from offset 0. Try --encoding utf-16, not --encoding-errors."
         )

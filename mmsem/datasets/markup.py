@@ -15,7 +15,8 @@ _SIGNS = {
     "wikiextractor": rb"<doc[ >]",
     "jsonl": rb'\{\s*"[^\n]*"\s*:',
     "conllu": rb"(?:#[^\n]*\n)*1(?:-\d+)?(?:\t[^\t\n]*){9}\r?(?:\n|$)",
-    "vertical": rb"(?:<[^\n]*>\r?\n)+[^\t\n]+\t[^\t\n]+\t|(?:[^\t\n ]+\t(?:[^\t\n ]+\t[A-Z$]{2,5}|[A-Z$]{2,5}\t[^\t\n ]+)\r?\n){2}",
+    "vertical": rb"(?:<[^\n]*>\r?\n)+[^\t\n]+\t[^\t\n]+\t"
+    rb"|(?:[^\t\n ]+\t(?:[^\t\n ]+\t[A-Z$]{2,5}|[A-Z$]{2,5}\t[^\t\n ]+)\r?\n){2}",
 }
 # Universal Dependencies, Penn and TreeTagger, and the German, Italian and French sets of the WaCky corpora.
 _CLASSES = {"n": r"NOUN|PROPN|N[NPE]|NOM|NAM|N$", "v": r"V", "j": r"J|ADJ|A$", "r": r"RB|ADV|R$"}

@@ -1,6 +1,7 @@
 """A DATASET argument becomes a sorted list of photos, each with its file, words and split."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,7 +15,9 @@ from mmsem.errors import MmsemError, some
 
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif", ".ppm", ".heic"}
 _NATIVE = ("Flickr8k.token.txt", "dataset_*.json", "captions_*.json", "*.token", "results.csv", "captions.txt")
+_ANNOTATION_FOLDER = re.compile(r"annotation|caption|label|text", re.IGNORECASE)  # Its photos are beside it.
 _MANIFESTS = (".csv", ".tsv", ".jsonl", ".json", ".xlsx")
+_present = os.path.isfile  # Unlike Path.is_file, it takes any text for a name without raising.
 
 
 def read_dataset(dataset: Path, images: Path | None = None) -> list[Photo]:
@@ -24,7 +27,9 @@ def read_dataset(dataset: Path, images: Path | None = None) -> list[Photo]:
     for home, records in _sources(files.require(dataset)):
         records = list(records)
         base = _photo_folder(
-            [photo.name for photo in records], images or home, look_beside=not images and dataset != home
+            [photo.name for photo in records],
+            images or home,
+            look_beside=not images and dataset != home and bool(_ANNOTATION_FOLDER.search(home.absolute().name)),
         )
         for record in records:
             record.path = base / record.name
@@ -96,7 +101,7 @@ def _folders_holding(names: list[str], roots: list[Path]) -> list[Path]:
     """Of the folders nearest to the roots that hold any of the names, those that hold the most."""
     sample = names[:: max(1, len(names) // 50)]
     for _depth in range(3):
-        hits = [sum(os.path.isfile(folder / name) for name in sample) for folder in roots]  # noqa: PTH113
+        hits = [sum(_present(folder / name) for name in sample) for folder in roots]
         if any(hits):
             return [folder for folder, found in zip(roots, hits, strict=True) if found == max(hits)]
         roots = sorted(child for folder in roots for child in folder.glob("[!.]*/") if child.name != "__MACOSX")[:200]
@@ -122,14 +127,14 @@ def _finish(photo: Photo, dataset: Path) -> None:
         )
     if not photo.name.isascii():  # macOS stores accents apart from their letters; people type them joined.
         spellings = (Path(unicodedata.normalize(form, str(photo.path))) for form in ("NFC", "NFD"))
-        photo.path = next(filter(os.path.isfile, [photo.path, *spellings]), photo.path)
+        photo.path = next(filter(_present, [photo.path, *spellings]), photo.path)
         photo.name = unicodedata.normalize("NFC", photo.name.encode("utf-8", "backslashreplace").decode())
 
 
 def _assign_splits(photos: list[Photo]) -> None:
     """Keep official splits if they can be trained and tested on. Otherwise split 80/10/10 by a hash."""
     official = {
-        split for split in ("train", "dev", "test") if any(os.path.isfile(p.path) for p in photos if p.split == split)
+        split for split in ("train", "dev", "test") if any(_present(p.path) for p in photos if p.split == split)
     }
     usable = "train" in official and len(official) > 1
     marks_held_out = not usable and bool(official - {"train"}) and any(not photo.split for photo in photos)

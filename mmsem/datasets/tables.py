@@ -77,7 +77,8 @@ def read_table(path: Path, fits: Callable[[list[str]], float], separators: str =
 def _split(text: str, separator: str, path: Path) -> list[Row]:
     text = text.replace("\t", " ") if separator == " " else text
     reader = csv.reader(io.StringIO(text + "\n\0", newline=None), delimiter=separator, skipinitialspace=True)
-    rows, line = [], 1
+    rows: list[Row] = []
+    line = 1
     with contextlib.suppress(csv.Error):  # A cell that has run past the module's size limit.
         for cells in reader:
             if cells == ["\0"]:  # Our own last line, which an open quotation mark would have swallowed.

@@ -61,7 +61,7 @@ def _role(record: Record) -> str:
 
 def _summary(runs: list[Record]) -> Record:
     values = [run["value"] for run in runs if run["value"] is not None]
-    kept = {
+    kept: Record = {
         name: runs[0][name]
         for name in ("benchmark", "metric", "covered", "total", "scored", "signature", "settings")
         if name in runs[0]

@@ -39,7 +39,7 @@ def _pair_cosines(
     mixture: Mixture, space: Space, fusions: Sequence[Fusion], pairs: Pairs
 ) -> tuple[np.ndarray, np.ndarray]:
     rows = space.locate(pairs.first + pairs.second).reshape(2, -1)
-    covered = (rows >= 0).all(axis=0)
+    covered = rows.min(axis=0) >= 0
     if covered.sum() < LEAST_ITEMS:
         raise MmsemError(
             f"Cannot tune: the model covers only {covered.sum()} of the tuning set's {len(covered)} pairs."
@@ -66,8 +66,8 @@ def cross_validate(
     fold_of = np.sort(np.random.default_rng(seed).permutation(words.max() + 1)[words] % folds, axis=0)
     pooled = np.empty(len(ratings))
     for held_out in itertools.combinations_with_replacement(range(folds), 2):
-        test, train = held_out == fold_of.T, ~np.isin(fold_of, held_out).any(axis=0)
-        if not (test := test.all(axis=1)).any():
+        test, train = np.equal(fold_of.T, held_out).all(axis=1), ~np.isin(fold_of, held_out).any(axis=0)
+        if not test.any():
             continue
         # With too few pairs to choose on, every candidate ties, and the tie goes to text.
         values = _spearmans(cosines[:, train], ratings[train]) if train.sum() >= LEAST_ITEMS else np.zeros(len(fusions))

@@ -1,5 +1,6 @@
 """Score records as rows of text, shared by the terminal and the report."""
 
+import re
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -33,6 +34,8 @@ def _table(benchmark: str, records: list[Record]) -> TextTable:
     ]
     header = [name for name in names if name not in last] + last
     notes = list(dict.fromkeys(note for record in records for note in _notes(record)))
+    if {"count", "fuse"} <= {record.get("stage") for record in records if "gain" in record or record is records[0]}:
+        notes.append("A gain over counts includes what the SVD does alone; `mmsem mix --control text` shows that part.")
     return TextTable(benchmark, header, [[row.get(name, "") for name in header] for row in rows], notes)
 
 
@@ -66,12 +69,11 @@ def _notes(record: Record) -> list[str]:
         notes.append(f"{record['overlap']} items are left out because they were in a tuning set.")
     if (record.get("changed") or record.get("collapsed")) and "[" not in PurePath(record["benchmark"]).name:
         notes.append(
-            f"{record.get('file', model)}: look-up changed {record['changed']} words, and {record['collapsed']} pairs collapsed onto one row."
+            f"{record.get('file', model)}: look-up changed {record['changed']} words, "
+            f"and {record['collapsed']} pairs collapsed onto one row."
         )
     if "fusion" in record:
         notes.append("{}: {level} level, rank {rank}, text weight {text_weight}.".format(model, **record["fusion"]))
     if "signature" in record:
-        notes.append(
-            f"{record['metric'].rstrip('0123456789').removesuffix('_median_rank').removesuffix('_r')}: {record['signature']}"
-        )
+        notes.append(f"{re.sub(r'(_r)?[0-9]+$|_median_rank', '', record['metric'])}: {record['signature']}")
     return notes

@@ -162,7 +162,7 @@ def _pictured(models: list[Model], rows: list[np.ndarray]) -> np.ndarray | None:
 def _subsets(pairs: Pairs, norms: Norms | None, pictured: np.ndarray | None) -> Iterator[tuple[str, np.ndarray]]:
     if norms:
         ratings = np.array([norms.ratings.get(bare(word), 0) for word in pairs.first + pairs.second])
-        yield "concrete", (concrete := (ratings.reshape(2, -1) >= CONCRETE).all(axis=0))
+        yield "concrete", (concrete := ratings.reshape(2, -1).min(axis=0) >= CONCRETE)
         yield "not concrete", ~concrete
     if pictured is not None:
         yield "pictured", pictured

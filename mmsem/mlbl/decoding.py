@@ -24,9 +24,11 @@ def _photo_batches(model: LogBilinear, features: np.ndarray, rows_each: int) -> 
 
 @torch.inference_mode()
 def beam_search(model: LogBilinear, features: np.ndarray, beam: int, longest: int, bonus: float) -> list[list[Scored]]:
-    """Each photo's `beam` most probable captions, ranked with a bonus per word, since probability favours short ones."""
+    """Each photo's `beam` most probable captions, ranked with a bonus per word, as probability favours brevity."""
     batches = _photo_batches(model, features, beam)
-    found = (own for rows in batches for own in _search(model, model.see(on_device(model, features[rows])), beam, longest))
+    found = (
+        own for rows in batches for own in _search(model, model.see(on_device(model, features[rows])), beam, longest)
+    )
     return [_best_first([(tokens, score + bonus * len(tokens)) for tokens, score in own]) for own in found]
 
 

@@ -49,7 +49,7 @@ class Trainer:
         self.model = _initial_model(shape, train.captions, settings, embeddings).to(device)
         self.features = on_device(self.model, train.features)
         parameters = list(self.model.parameters())
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [p for p in parameters if p.ndim > 1]},
             {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0.0},
         ]
@@ -193,7 +193,8 @@ def _backward(logits: Tensor, targets: Tensor | None, tokens: Tensor) -> float:
         else:
             gradient -= targets
     # Adam is blind to the gradient's scale, so the sum serves as well as the mean.
-    logits.backward(gradient)
+    with torch.autograd.set_multithreading_enabled(False):  # On a GPU, torch's own thread would lack a context.
+        logits.backward(gradient)
     return float(loss)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator
 
 BLUE, ORANGE = "#2a6fb0", "#d1701c"
@@ -28,7 +29,7 @@ def _panels(
 ) -> tuple[Figure, list[Any]]:
     columns = min(count, columns)
     rows = -(-count // columns)
-    figure = Figure((width * columns + 0.7, height * rows), layout="constrained")
+    figure = Figure((width * columns + 0.7, height * rows), layout=ConstrainedLayoutEngine(h_pad=0.12, w_pad=0.12))
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).ravel())
     for spare in axes[count:]:
         spare.remove()
@@ -41,7 +42,7 @@ def _short(label: str) -> str:
 
 def intervals(panels: Mapping[str, Sequence[Mapping[str, Any]]]) -> Figure:
     """Each benchmark's scores with their 95% intervals."""
-    figure, axes = _panels(len(panels), 1.1 + 0.3 * max(map(len, panels.values())), columns=2, width=4.6)
+    figure, axes = _panels(len(panels), 1.25 + 0.3 * max(map(len, panels.values())), columns=2, width=4.6)
     for axis, (benchmark, records) in zip(axes, panels.items(), strict=True):
         places = range(len(records))
         axis.hlines(

@@ -1,5 +1,6 @@
 """Truncated SVD of blocks that stand side by side, M = [w₀B₀ | w₁B₁ | ...], without joining them."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -98,9 +99,8 @@ def _lanczos(
     rows, size = blocks[0][0].shape[0], steps * _BLOCK
 
     def forward(basis: np.ndarray) -> np.ndarray:
-        return sum(
-            times(block, part * weight) for (block, weight), part in zip(blocks, np.split(basis, edges), strict=False)
-        )
+        parts = zip(blocks, np.split(basis, edges), strict=False)
+        return functools.reduce(np.add, (times(block, part * weight) for (block, weight), part in parts))
 
     def backward(image: np.ndarray) -> np.ndarray:
         return np.vstack([times(block, image * weight) for block, weight in transposes])

@@ -63,5 +63,5 @@ def _factors(mixture: Mixture, rank: Rank, rows: np.ndarray) -> list[tuple[Matri
 def choose(fusions: Sequence[Fusion], values: np.ndarray, tie: float) -> int:
     """The best candidate. Among those within `tie` of it, the highest text weight, which generalises better."""
     values = np.nan_to_num(values, nan=-np.inf)
-    close = np.flatnonzero(values >= values.max() - max(tie, 1e-9))
-    return int(max(close, key=lambda at: (fusions[at].text_weight, round(values[at], 6))))
+    close = np.flatnonzero(values >= values.max() - max(tie, 1e-9)).tolist()
+    return max(close, key=lambda at: (fusions[at].text_weight, round(values[at], 6)))

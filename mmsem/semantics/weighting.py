@@ -56,7 +56,7 @@ def _ratios(
 
 
 @kernel
-def _drop_zeros(data: np.ndarray, indices: np.ndarray, indptr: np.ndarray) -> int:
+def _drop_zeros(data: np.ndarray, indices: np.ndarray, indptr: np.ndarray) -> np.int64:
     size = start = np.uint64(0)
     for row in range(1, len(indptr)):
         for cell in range(start, np.uint64(indptr[row])):

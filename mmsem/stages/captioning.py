@@ -77,7 +77,9 @@ def caption(captioner: PathLike, photos: PathLike | Sequence[PathLike], **option
 
 def _write(captioner: Captioner, features: np.ndarray, settings: Caption) -> list[list[decoding.Scored]]:
     if not settings.sample:
-        return decoding.beam_search(captioner.model, features, max(settings.beam, settings.number), captioner.longest, settings.length_bonus)
+        return decoding.beam_search(
+            captioner.model, features, max(settings.beam, settings.number), captioner.longest, settings.length_bonus
+        )
     random, lengths = np.random.default_rng(settings.seed), np.full(len(features), captioner.longest)
     rounds = [decoding.sample(captioner.model, features, lengths, random, may_end=True) for _ in range(settings.number)]
     return [list(own) for own in zip(*rounds, strict=True)]
@@ -107,9 +109,10 @@ def _extractor(captioner: Artifact, device: str) -> Extractor:
     """What gave the training photos their features."""
     own = captioner.facts["extractor"]
     if own["type"] == "visual-words":
+        from mmsem.vision.assignment import Assigner
         from mmsem.vision.visual_words import Histograms
 
-        return Histograms(captioner["codebook"], own["grid"], own["step"], own["max_side"], device)
+        return Histograms(Assigner(captioner["codebook"]), own["grid"], own["step"], own["max_side"], device)
     if own["type"] == "precomputed":
         raise MmsemError(
             f"{captioner.path} was trained on precomputed features. Give it an artifact from `mmsem encode --features`."

@@ -9,7 +9,7 @@ import numpy as np
 
 from mmsem import allowance, files
 from mmsem.artifacts.artifact import SPACES, Artifact
-from mmsem.datasets.benchmarks import Benchmark, Categories, Norms, Pairs, read_benchmark, read_tuning_set
+from mmsem.datasets.benchmarks import Benchmark, Categories, Norms, Pairs, read_benchmark
 from mmsem.errors import MmsemError, UsageError
 from mmsem.evaluation import selection, words
 from mmsem.evaluation.records import Record, Scores, describe, join_sweep
@@ -18,6 +18,7 @@ from mmsem.options import PathLike, as_paths
 from mmsem.semantics import tuning
 from mmsem.semantics.fusion import Fusion
 from mmsem.settings import Evaluate
+from mmsem.stages import fuse
 from mmsem.stages.job import Job
 from mmsem.stages.spaces import Mixed, space_of
 
@@ -122,7 +123,7 @@ def _models(name: str, artifact: Artifact, settings: Evaluate) -> Iterator[Model
         yield Model(name, space_of(artifact), about)
         return
     source = Mixed(artifact)
-    tuning_set = read_tuning_set(settings.tune, settings.score_column) if settings.tune else None
+    tuning_set = fuse.tuning_set(settings)
     for case, fusion in named_cases(source, tuning_set, settings).items():
         space = source.observed() if case == "Image" else source.space(fusion, pictured_only=case == "Image-mixed")
         tuned = case.startswith("Tuned") or case.endswith("mixed")

@@ -59,7 +59,8 @@ class _Test:
         new = np.array([self.images.hashes[row] not in trained_on for row in self.rows], bool)
         if not new.any():
             raise MmsemError(
-                f"{self.images.path} has no captioned {self.settings.split} photo that {self.artifact.path} was not trained on."
+                f"{self.images.path} has no captioned {self.settings.split} photo "
+                f"that {self.artifact.path} was not trained on."
             )
         if not new.all():
             log.warning("Left out %d %s photos that the captioner was trained on.", (~new).sum(), self.settings.split)
@@ -96,7 +97,9 @@ class _Test:
         }
 
     def captions(self) -> Iterator[Record]:
-        found = decoding.beam_search(self.captioner.model, self.features, self.settings.beam, self.captioner.longest, self.settings.length_bonus)
+        found = decoding.beam_search(
+            self.captioner.model, self.features, self.settings.beam, self.captioner.longest, self.settings.length_bonus
+        )
         written = [self.captioner.spell(own[0][0]) for own in found]
         if self.settings.coco_results:
             self._export(written, self.settings.coco_results)
@@ -144,7 +147,8 @@ class _Test:
             return
         if len(owners) * len(self.rows) > MAX_RETRIEVAL_PAIRS:
             raise MmsemError(
-                f"Retrieval is limited to {MAX_RETRIEVAL_PAIRS:,} caption-photo pairs. Leave it out of --tasks, or use a smaller split."
+                f"Retrieval is limited to {MAX_RETRIEVAL_PAIRS:,} caption-photo pairs. "
+                "Leave it out of --tasks, or use a smaller split."
             )
         papers = self.settings.baseline == "mean-photo"
         bank = np.zeros_like(self.features[:1]) if papers else self.captioner.bank  # Standardised, the mean is zero.

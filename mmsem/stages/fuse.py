@@ -15,7 +15,7 @@ from mmsem.options import PathLike
 from mmsem.progress import log
 from mmsem.semantics import tuning
 from mmsem.semantics.fusion import FusedTable, Fusion
-from mmsem.settings import UNTUNED_TEXT_WEIGHT, Fuse
+from mmsem.settings import UNTUNED_TEXT_WEIGHT, Fuse, Tuning
 from mmsem.stages.job import Job
 from mmsem.stages.spaces import Mixed, write_space
 
@@ -25,7 +25,7 @@ def fuse(mixed: PathLike, output: PathLike, **options: Any) -> Path:
     job = Job(settings, output, "vectors", [artifact])
     if job.is_current():
         return job.output
-    benchmark = _tuning_set(settings.tune, settings) if settings.tune else None
+    benchmark = tuning_set(settings)
     with allowance.limited_to(settings.jobs):
         source = Mixed(artifact)
         settings = _within_reach(settings, source)
@@ -40,8 +40,10 @@ def fuse(mixed: PathLike, output: PathLike, **options: Any) -> Path:
         return write_space(job, space, {"search": search}, fusion=dataclasses.asdict(fusion))
 
 
-def _tuning_set(path: Path, settings: Fuse) -> Pairs | Categories:
-    benchmark = read_tuning_set(path, settings.score_column)
+def tuning_set(settings: Tuning) -> Pairs | Categories | None:
+    if settings.tune is None:
+        return None
+    benchmark = read_tuning_set(settings.tune, settings.score_column)
     held_out = {key for other in settings.hold_out for key in read_tuning_set(other, settings.score_column).keys}
     keep = np.array([key not in held_out for key in benchmark.keys])
     if not keep.all():

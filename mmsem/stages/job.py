@@ -66,9 +66,10 @@ class Job:
         """Write the artifact. `facts` are small results, such as sizes, that `info` shows."""
         settings = {name: _recorded(value) for name, value in self.settings.affecting().items()}
         lineage: dict[str, Any] = {}
-        for source in self._inputs:
-            for stage, earlier in source.lineage.items() if isinstance(source, Artifact) else []:
-                lineage[stage if lineage.get(stage, earlier) == earlier else f"{stage} ({source.kind})"] = earlier
+        for source in (source for source in self._inputs if isinstance(source, Artifact)):
+            for stage, earlier in source.lineage.items():
+                # Two inputs may have passed through one stage with different settings.
+                lineage[stage if lineage.get(stage, earlier) == earlier else f"{stage} (second)"] = earlier
         lineage[self.settings.command] = settings | ({"data": self._data} if self._data else {})
         write_artifact(
             self.output,

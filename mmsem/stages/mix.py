@@ -38,7 +38,8 @@ def mix(text: PathLike, visual: PathLike, output: PathLike, **options: Any) -> P
     settings, sources = Mix.of(options), [Artifact(Path(path), *SPACES) for path in (text, visual)]
     if sources[0].kind == "images" or (sources[1].kind == "counts" and sources[0].kind != "counts"):
         raise MmsemError(
-            "mix takes the text first, from `mmsem count` or `import`, and then the photos, from `mmsem encode` or `visual-words`."
+            "mix takes the text first, from `mmsem count` or `import`, "
+            "and then the photos, from `mmsem encode` or `visual-words`."
         )
     if settings.control == "random" and sources[1].kind != "images":
         raise UsageError("--control random needs photos: give an images artifact as VISUAL.")
@@ -107,7 +108,8 @@ def _report_matches(matched: int, tags: list[str], caption_words: list[str], lex
     total = matched + len(tags) + len(caption_words)
     if matched < max(1, _LEAST_MATCHED * min(total, len(lexicon.words))):
         raise MmsemError(
-            f"Only {matched} of the photos' {total} tags and words have a text row; {some(tags + caption_words, 5)} do not. "
+            f"Only {matched} of the photos' {total} tags and words have a text row; "
+            f"{some(tags + caption_words, 5)} do not. "
             "Use a corpus in their language, and give rare words and phrases rows with `mmsem count --targets`."
         )
     log.info("Matched %d of the photos' %d tags and words to text rows.", matched, total)
@@ -126,7 +128,10 @@ def _block(artifact: Artifact, settings: Mix) -> Space:
 def _reduced(rows: Matrix, rank: int, settings: Mix) -> np.ndarray:
     from mmsem.semantics.svd import reduce_rows
 
-    return reduce_rows(rows, rank, settings.power, seed=settings.seed)
+    # Near full rank, the singular-value power would blow up noise until all words were equally far apart.
+    if rank > (most := max(16, min(rows.shape) // 4)):
+        log.info("With so few words or contexts, the block is reduced to %d columns, not %d.", most, rank)
+    return reduce_rows(rows, min(rank, most), settings.power, seed=settings.seed)
 
 
 def _blocks(space: Space, observed: Observed, settings: Mix) -> dict[str, Matrix]:

@@ -39,7 +39,9 @@ def similarity(space: PathLike, file: PathLike, **options: Any) -> list[dict[str
         table = load_space(space)
         first, second = read_queries(Path(file), table.__contains__)
         if second is None and len(first) > MAX_MATRIX_WORDS:
-            raise MmsemError(f"{file} is past the limit of {MAX_MATRIX_WORDS:,} words for a matrix. Use `mmsem export --words`.")
+            raise MmsemError(
+                f"{file} is past the limit of {MAX_MATRIX_WORDS:,} words for a matrix. Use `mmsem export --words`."
+            )
         rows = _locate(table, first + (second or []), space)
         if second is not None:
             cosines = _with_none(table.cosines(*rows.reshape(2, -1)))

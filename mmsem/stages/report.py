@@ -118,7 +118,7 @@ class _Sections:
             ]
 
         return section | {
-            "header": ["pair", "rating", *ends],
+            "header": ["pair, by percentile", "rating", *ends],
             "lists": {"Helped most": leading(gains), "Hurt most": leading(-gains)},
         }
 

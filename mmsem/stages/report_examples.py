@@ -16,7 +16,7 @@ from mmsem.stages.mentions import find_mentions
 from mmsem.stages.spaces import Mixed, space_of
 from mmsem.vision.decoding import Unreadable, decode
 
-_WORDS, _NEIGHBOURS, _CAPTIONS, _SEARCHES, _HITS = 4, 9, 10, 3, 5
+_WORDS, _NEIGHBOURS, _CAPTIONS, _SEARCHES, _HITS = 4, 8, 10, 3, 5
 _PATCH_PHOTOS, _PATCH_WORDS, _PATCHES = 60, 8, 16
 
 
@@ -32,7 +32,10 @@ def gather(run: list[Artifact], settings: Report) -> dict[str, Any]:
     last = {artifact.kind: artifact for artifact in run}
     images = Images(last["images"].path, settings.images) if "images" in last else None
     if images and not images.file(0).exists():
-        log.warning("The photos are no longer at %s, so there are no thumbnails. Name their folder with --images.", images.file(0).parent)
+        log.warning(
+            "The photos are no longer at %s, so there are no thumbnails. Name their folder with --images.",
+            images.file(0).parent,
+        )
     captions, searches = (
         _captioning(last["captioner"], images, settings.device) if images and "captioner" in last else ([], {})
     )
@@ -68,13 +71,17 @@ def _neighbours(spaces: dict[str, Space], images: Images | None, settings: Repor
     if not spaces:
         return {}
     first = next(iter(spaces.values()))
-    mentions = find_mentions(images, images.rows("all"), first.lexicon).matrix if images else None
+    mentions = (
+        find_mentions(images, images.rows("all"), first.lexicon).matrix
+        if images and any(images.tags + images.captions)
+        else None
+    )
 
     def card(word: str, cosine: float) -> Card:
         row = first.lexicon.find(word)
         if images is None or mentions is None or row < 0 or not (own := mentions[[row]]).nnz:
             return Card(word, f"{cosine:.2f}")
-        return Card(word, f"{cosine:.2f}", _picture(images, own.indices[own.data.argmax()], 168))
+        return Card(word, f"{cosine:.2f}", _picture(images, own.indices[own.data.argmax()], 200))
 
     words = [word.strip() for word in settings.words.split(",")] if settings.words else _typical_words(first, mentions)
     found = {
@@ -104,7 +111,7 @@ def _evenly(rows: np.ndarray, number: int) -> np.ndarray:
 
 
 def _patches(images: Images) -> dict[int, list[Image.Image]]:
-    from mmsem.vision.codebook import Assigner
+    from mmsem.vision.assignment import Assigner
     from mmsem.vision.visual_words import read_patches
 
     assigner, found = Assigner(images["codebook"]), {}  # type: ignore[var-annotated]

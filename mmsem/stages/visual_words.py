@@ -30,14 +30,17 @@ def visual_words(dataset: PathLike, output: PathLike, **options: Any) -> Path:
         return job.output
     job.check_skips()
     from mmsem.devices import choose_device
+    from mmsem.vision.assignment import Assigner
     from mmsem.vision.visual_words import Histograms
 
     device = choose_device(settings.device)
     geometry = {name: donor.facts["extractor"][name] if donor else getattr(settings, name) for name in _GEOMETRY}
     with allowance.limited_to(settings.jobs), workers(settings.scheduler) as pool:
         codebook = donor["codebook"] if donor else _codebook(job, settings, pool, device)
-        extractor = identified({"type": "visual-words", **geometry}, geometry, xxhash.xxh3_128_hexdigest(codebook))
-        job.extract(extractor, Histograms(codebook, device=device, **geometry), pool)
+        extractor = identified(
+            {"type": "visual-words", **geometry}, geometry, xxhash.xxh3_128_hexdigest(codebook.tobytes())
+        )
+        job.extract(extractor, Histograms(Assigner(codebook), device=device, **geometry), pool)
     return job.finish(extractor, {"codebook": codebook})
 
 

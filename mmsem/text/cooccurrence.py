@@ -71,7 +71,7 @@ def count_rows(task: RowTask) -> Matrix:
 
 
 @kernel
-def _find(tokens: np.ndarray, margin: int, first: int, words: int, found: np.ndarray) -> int:
+def _find(tokens: np.ndarray, margin: int, first: int, words: int, found: np.ndarray) -> np.int64:
     """The positions of the words from `first` on, in corpus order."""
     size = np.uint64(0)
     for at in range(np.uint64(margin), np.uint64(len(tokens) - margin)):
@@ -162,7 +162,7 @@ def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
 
 
 @kernel
-def _drain_all(totals: np.ndarray, data: np.ndarray, indices: np.ndarray) -> int:
+def _drain_all(totals: np.ndarray, data: np.ndarray, indices: np.ndarray) -> np.int64:
     """Move the accumulator's counts out in column order. Writes one cell past the last."""
     size = np.uint64(0)
     for column in range(len(totals) - 1):
@@ -173,7 +173,7 @@ def _drain_all(totals: np.ndarray, data: np.ndarray, indices: np.ndarray) -> int
 
 
 @kernel
-def _drain_touched(totals: np.ndarray, touched: np.ndarray, data: np.ndarray, indices: np.ndarray) -> int:
+def _drain_touched(totals: np.ndarray, touched: np.ndarray, data: np.ndarray, indices: np.ndarray) -> np.int64:
     """The same for a rare word, visiting only the columns whose bits are set."""
     size = np.uint64(0)
     for group in range(len(touched)):

@@ -29,11 +29,10 @@ class Stream:
         return np.asarray(np.memmap(self.path, self.dtype, "r", offset, (size,)))
 
 
-def keep_chances(frequencies: np.ndarray, threshold: float) -> np.ndarray:
-    """√(t/f), for a word with a share f of the tokens. A threshold of 0 keeps all."""
-    if not threshold:
-        return np.ones(len(frequencies))
-    return np.sqrt(threshold * frequencies.sum() / frequencies.clip(1)).clip(max=1)
+def keep_chances(frequencies: np.ndarray, share: float | str) -> np.ndarray:
+    """√(t/f), for a word with a share f of the tokens. With auto, a word needs 2,000 tokens to lose any."""
+    tokens = max(1e-4 * frequencies.sum(), 2000) if isinstance(share, str) else share * frequencies.sum()
+    return np.sqrt(tokens / frequencies.clip(1))
 
 
 @kernel
@@ -51,12 +50,12 @@ def write_stream(
     blocks: Iterable[tuple[np.ndarray, np.ndarray]],
     vocabulary: Vocabulary,
     window: int,
-    subsample: float,
+    subsample: float | str,
     seed: int,
 ) -> Stream:
     """Each block is ids and the types they stand for. One draw is made per word, in corpus order."""
     boundary, length = len(vocabulary.words), 0
-    margin = np.full(window, boundary, Stream(path, 0, window, boundary).dtype)
+    margin: np.ndarray = np.full(window, boundary, Stream(path, 0, window, boundary).dtype)
     chances, random = keep_chances(vocabulary.frequencies, subsample), np.random.default_rng(seed)
     known, word_of = None, vocabulary.of_type
     with path.open("wb") as file:

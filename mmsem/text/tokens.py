@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import regex
@@ -37,7 +38,7 @@ def character_classes(tokenizer: str, boundary: str) -> np.ndarray:
 
 
 @kernel
-def _character(data: np.ndarray, at: int) -> tuple[int, int]:
+def _character(data: np.ndarray, at: np.int64) -> tuple[Any, int]:
     """The code point at a byte offset, and its length. A stray continuation byte reads as a space."""
     lead = np.int64(data[at])
     if lead < 0xC0:
@@ -50,7 +51,7 @@ def _character(data: np.ndarray, at: int) -> tuple[int, int]:
 
 
 @kernel
-def _find_edges(data: np.ndarray, classes: np.ndarray, edges: np.ndarray) -> int:
+def _find_edges(data: np.ndarray, classes: np.ndarray, edges: np.ndarray) -> np.int64:
     """Fill `edges` with each token's start and end. A boundary is an empty token."""
     one = np.uint64(1)
     at, found, inside = np.uint64(0), np.uint64(0), np.uint64(0)

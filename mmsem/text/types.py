@@ -36,7 +36,7 @@ def _add(text: np.ndarray, edges: np.ndarray, longest: int, table: tuple, ids: n
     mask, written = np.uint64(len(slots) - 1), 0
     for token in range(len(edges)):
         start = np.int64(edges[token, 0])
-        length = np.int64(edges[token, 1]) - start
+        length: Any = np.int64(edges[token, 1]) - start
         if length > longest:
             continue
         head = _eight(text, start) & _MASKS[np.uint64(min(length, 8))]

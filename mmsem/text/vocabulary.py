@@ -44,7 +44,7 @@ def choose_vocabulary(
     totals[0] = 0
     listed = _listed(spelling, word_of[len(names) :], totals, suffixes=settings.pos_suffix or bool(quotas))
     size = max(settings.contexts, settings.max_words)
-    # Sorting by spelling is slow, so only words that can make the cut are sorted. A stop word has up to 5 suffixed forms.
+    # Only words that can make the cut are sorted by spelling. With suffixes, a stop word has up to 5 forms.
     least = np.sort(totals)[-min(len(totals), size + 5 * len(stop_words))] if not quotas else 0
     frequent = _by_frequency(np.flatnonzero(totals >= max(least, settings.min_count)), spelling, totals)
     frequent = [word for word in frequent if word in listed or split_suffix(spelling[word])[0] not in stop_words]

@@ -7,7 +7,7 @@ import numpy as np
 
 from mmsem import devices
 from mmsem.matrices import Matrix, csr
-from mmsem.vision.codebook import Assigner
+from mmsem.vision.assignment import Assigner
 from mmsem.vision.decoding import Unreadable, decode
 from mmsem.vision.sift import LENGTH, SMALLEST_SIDE, Patches, dense_sift
 
@@ -36,7 +36,7 @@ def sample_descriptors(photos: list[tuple[Path, int]], each: int, step: int, max
 class Histograms:
     """Column = (grid row * grid + grid column) * codebook size + visual word."""
 
-    codebook: np.ndarray
+    assigner: Assigner
     grid: int
     step: int
     max_side: int
@@ -45,17 +45,17 @@ class Histograms:
     def __call__(self, paths: list[Path]) -> list[Matrix | str]:
         """A task: each photo's row, or the reason that it has none."""
         devices.use_one_thread()
-        assigner = Assigner(self.codebook, self.device)
         rows: list[Matrix | str] = []
         for path in paths:
             try:
-                rows.append(self._histogram(*read_patches(path, self.step, self.max_side), assigner))
+                rows.append(self._histogram(*read_patches(path, self.step, self.max_side)))
             except Unreadable as reason:
                 rows.append(str(reason))
         return rows
 
-    def _histogram(self, pixels: np.ndarray, patches: Patches, assigner: Assigner) -> Matrix:
+    def _histogram(self, pixels: np.ndarray, patches: Patches) -> Matrix:
+        size = len(self.assigner.centres)
         x, y = (patches.frames[:, :2] * self.grid // pixels.shape[1::-1]).T
-        columns = (y * self.grid + x) * len(self.codebook) + assigner.nearest(patches.descriptors)
+        columns = (y * self.grid + x) * size + self.assigner.nearest(patches.descriptors, self.device)
         indices, counts = np.unique(columns.astype(np.int32), return_counts=True)
-        return csr(counts.astype(np.uint32), indices, np.array([0, len(indices)]), self.grid**2 * len(self.codebook))
+        return csr(counts.astype(np.uint32), indices, np.array([0, len(indices)]), self.grid**2 * size)

@@ -31,7 +31,9 @@ def test_every_released_kind_opens_whole(kind):
 def test_released_artifacts_still_give_their_scores(here):
     stored = mmsem.evaluate(RELEASED / "scores.h5")
     models = [RELEASED / f"{kind}.h5" for kind in ("counts", "images", "mixed", "vectors", "captioner")]
-    again = mmsem.evaluate(models, benchmark=RELEASED / "ratings.csv", images=RELEASED / "images.h5", tasks="perplexity,retrieval")
+    again = mmsem.evaluate(
+        models, benchmark=RELEASED / "ratings.csv", images=RELEASED / "images.h5", tasks="perplexity,retrieval"
+    )
     assert [record["value"] for record in again] == pytest.approx([record["value"] for record in stored], abs=2e-3)
 
 

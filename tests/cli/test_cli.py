@@ -54,7 +54,28 @@ def test_a_bad_config_is_named(here, cli, content, message):
     assert message in cli("count a.txt --config c.toml -o a.h5", 2).stderr
 
 
-@given(st.lists(st.sampled_from(["[count]\n", "[fuse]\n", "window", "hold-out", "rank", "force", " = ", "3", "[1]", '"full"', "{}", "true", "\n"]), max_size=9))
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "[count]\n",
+                "[fuse]\n",
+                "window",
+                "hold-out",
+                "rank",
+                "force",
+                " = ",
+                "3",
+                "[1]",
+                '"full"',
+                "{}",
+                "true",
+                "\n",
+            ]
+        ),
+        max_size=9,
+    )
+)
 def test_no_config_gives_a_traceback(here, pieces):
     with contextlib.suppress(mmsem.MmsemError):
         assert read_config(str(here("c.toml", "".join(pieces))), SETTINGS).keys() <= {"count", "fuse"}

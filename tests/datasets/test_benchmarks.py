@@ -49,7 +49,12 @@ def test_ratings_as_people_save_them(here, content):
 
 def test_a_workbook(tmp_path):
     book = openpyxl.Workbook()
-    for row in [["Ratings"], [], [None, "Word 1", "Word 2", "Mean"], *([None, a if a != "true" else True, b if b != "2012" else 2012, r] for a, b, r in ROWS)]:
+    for row in [
+        ["Ratings"],
+        [],
+        [None, "Word 1", "Word 2", "Mean"],
+        *([None, a if a != "true" else True, b if b != "2012" else 2012, r] for a, b, r in ROWS),
+    ]:
         book.active.append(row)
     book.create_sheet("Notes").append(["rated in May"])
     book.save(tmp_path / "a.xlsx")
@@ -110,9 +115,19 @@ def test_queries_are_pairs_or_a_list(here):
     assert read_queries(here("a.txt", "id;word;note\n1;dog;pet\n2;fig;fruit\n")) == (["dog", "fig"], None)
 
 
-@given(st.lists(st.sampled_from(["a", "b", "word", "score", "class", "coord", "1", "2.5", "a#b", *',,;\t\t \n\n\r"#']), max_size=40).map("".join) | st.binary())
+@given(
+    st.lists(
+        st.sampled_from(["a", "b", "word", "score", "class", "coord", "1", "2.5", "a#b", *',,;\t\t \n\n\r"#']),
+        max_size=40,
+    ).map("".join)
+    | st.binary()
+)
 def test_no_table_gives_a_traceback(here, content):
-    for reader, kinds in ((read_benchmark, Pairs | Categories | Relations | Norms), (read_queries, tuple), (read_word_list, list)):
+    for reader, kinds in (
+        (read_benchmark, Pairs | Categories | Relations | Norms),
+        (read_queries, tuple),
+        (read_word_list, list),
+    ):
         with contextlib.suppress(MmsemError):
             assert isinstance(reader(here("a.csv", content)), kinds)
 
@@ -121,7 +136,11 @@ def test_public_benchmarks_as_distributed(shared):
     def read(name):
         return read_benchmark(shared / "benchmarks" / name)
 
-    for name, size, first in [("MEN/MEN_dataset_lemma_form.dev", 2000, ("berry-n", "seed-n", 37)), ("wordsim353.csv", 353, ("love", "sex", 6.77)), ("SimLex-999.txt", 999, ("old", "new", 1.58))]:
+    for name, size, first in [
+        ("MEN/MEN_dataset_lemma_form.dev", 2000, ("berry-n", "seed-n", 37)),
+        ("wordsim353.csv", 353, ("love", "sex", 6.77)),
+        ("SimLex-999.txt", 999, ("old", "new", 1.58)),
+    ]:
         assert (len(read(name).first), triples(read(name))[0]) == (size, first)
     assert [read(name).membership.shape for name in ("ap.csv", "ESSLLI08_Nouns.tsv")] == [(402, 21), (44, 6)]
     assert read("battig.csv").membership.shape[1] == 56

@@ -15,11 +15,18 @@ COCO = {
     "images": [{"id": at, "file_name": name} for at, name in enumerate(CAPTIONS)],
     "annotations": [{"image_id": at, "caption": text} for at, own in enumerate(CAPTIONS.values()) for text in own],
 }
-KARPATHY = {"images": [{"filename": name, "split": "train", "sentences": [{"raw": text} for text in own]} for name, own in CAPTIONS.items()]}
+KARPATHY = {
+    "images": [
+        {"filename": name, "split": "train", "sentences": [{"raw": text} for text in own]}
+        for name, own in CAPTIONS.items()
+    ]
+}
 
 
 def lines(pattern):
-    return "".join(pattern.format(name, at, text) + "\n" for name, own in CAPTIONS.items() for at, text in enumerate(own))
+    return "".join(
+        pattern.format(name, at, text) + "\n" for name, own in CAPTIONS.items() for at, text in enumerate(own)
+    )
 
 
 @pytest.mark.parametrize("give_file", [False, True])
@@ -40,29 +47,48 @@ def lines(pattern):
 def test_every_layout_gives_the_same_records(here, name, content, give_file):
     paths = [here(f"set/pictures/{photo}", "x") for photo in CAPTIONS]
     here("set/ratings.csv", "a,b,1\n")
-    photos = read_dataset(here(f"set/{name}", content) if give_file else here(f"set/{name}", content).parents[name.count("/")])
+    photos = read_dataset(
+        here(f"set/{name}", content) if give_file else here(f"set/{name}", content).parents[name.count("/")]
+    )
     assert {photo.name: photo.captions for photo in photos} == CAPTIONS
     assert [photo.path for photo in photos] == paths
 
 
 def test_folders_are_labels_and_names_may_repeat(here):
-    for name in ("hot dog/1.JPG", "ice_cream/1.JPG", "ice_cream/._1.JPG", "__MACOSX/x/1.JPG", "ice_cream/notes.txt", "loose.png"):
+    for name in (
+        "hot dog/1.JPG",
+        "ice_cream/1.JPG",
+        "ice_cream/._1.JPG",
+        "__MACOSX/x/1.JPG",
+        "ice_cream/notes.txt",
+        "loose.png",
+    ):
         here(f"set/{name}", "x")
-    assert {p.name: p.tags for p in read_dataset(Path("set"))} == {"hot dog/1.JPG": ["hot dog"], "ice_cream/1.JPG": ["ice_cream"], "loose.png": []}
+    assert {p.name: p.tags for p in read_dataset(Path("set"))} == {
+        "hot dog/1.JPG": ["hot dog"],
+        "ice_cream/1.JPG": ["ice_cream"],
+        "loose.png": [],
+    }
 
 
 def test_esp_game_and_iapr(here):
     here("esp/labels/a.jpg.desc", "hot dog\nsky\n\n")
     thumbnail = here("esp/thumbnails/a.jpg", "x")
     assert [(p.path.absolute(), p.tags) for p in read_dataset(Path("esp"))] == [(thumbnail, ["hot dog", "sky"])]
-    here("iapr/annotations_complete_eng/00/25.eng", "<DOC><TITLE>R & B</TITLE><DESCRIPTION>a café in Tafí;</DESCRIPTION>".encode("latin-1"))
+    here(
+        "iapr/annotations_complete_eng/00/25.eng",
+        "<DOC><TITLE>R & B</TITLE><DESCRIPTION>a café in Tafí;</DESCRIPTION>".encode("latin-1"),
+    )
     assert [(p.name, p.captions) for p in read_dataset(Path("iapr"))] == [("images/00/25.jpg", ["a café in Tafí;"])]
 
 
 def splits(here, rows):
     for name, *_ in rows:
         here(name, "x")
-    return {p.name: p.split for p in read_dataset(here("m.csv", "image,split,group\n" + "".join(",".join(row) + "\n" for row in rows)))}
+    return {
+        p.name: p.split
+        for p in read_dataset(here("m.csv", "image,split,group\n" + "".join(",".join(row) + "\n" for row in rows)))
+    }
 
 
 def test_hashed_splits_ignore_other_photos_and_keep_groups_together(here):
@@ -99,19 +125,43 @@ def test_a_doubtful_manifest_is_named(here, content, message):
 
 JSON = st.recursive(
     st.none() | st.integers() | st.text(max_size=3),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["images", "image", "annotations", "id", "file_name", "caption", "sentences", "split", "tags"]), inner, max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(
+            st.sampled_from(
+                ["images", "image", "annotations", "id", "file_name", "caption", "sentences", "split", "tags"]
+            ),
+            inner,
+            max_size=3,
+        )
+    ),
 )
 
 
-@given(JSON.map(json.dumps) | st.lists(st.sampled_from(["image", "tags", "split", "a.jpg", "#0", *',|\t \n"{']), max_size=20).map("".join) | st.binary())
+@given(
+    JSON.map(json.dumps)
+    | st.lists(st.sampled_from(["image", "tags", "split", "a.jpg", "#0", *',|\t \n"{']), max_size=20).map("".join)
+    | st.binary()
+)
 def test_no_annotation_file_gives_a_traceback(here, content):
     with contextlib.suppress(MmsemError):
         assert all(photo.name for photo in read_dataset(here("deep/er/m.csv", content)))
 
 
 def test_public_data_sets_as_distributed(shared):
-    assert Counter(p.split for p in read_dataset(shared / "flickr8k")) == {"train": 6000, "dev": 1000, "test": 1000, "none": 92}
+    assert Counter(p.split for p in read_dataset(shared / "flickr8k")) == {
+        "train": 6000,
+        "dev": 1000,
+        "test": 1000,
+        "none": 92,
+    }
     for dataset in ("coco", "coco/annotations/captions_train2017.json"):
         assert sum(p.path.exists() and len(p.captions) >= 5 for p in read_dataset(shared / dataset)) == 80
-    sizes = {"flickr30k": 2, "flickr30k/results.csv": 2, "flickr8k_kaggle": 2, "iaprtc12": 4, "karpathy/dataset_coco.excerpt.json": 1}
+    sizes = {
+        "flickr30k": 2,
+        "flickr30k/results.csv": 2,
+        "flickr8k_kaggle": 2,
+        "iaprtc12": 4,
+        "karpathy/dataset_coco.excerpt.json": 1,
+    }
     assert {name: sum(bool(p.captions) for p in read_dataset(shared / "formats" / name)) for name in sizes} == sizes

@@ -50,7 +50,9 @@ def test_clustering_reaches_the_best_objective_of_all_partitions():
     def objective(labels):
         return sum(np.linalg.norm(vectors[np.equal(labels, label)].sum(axis=0)) for label in range(3))
 
-    assert objective(cluster(gram(vectors), 3, 0, 10)) == pytest.approx(max(map(objective, itertools.product(range(3), repeat=8))))
+    assert objective(cluster(gram(vectors), 3, 0, 10)) == pytest.approx(
+        max(map(objective, itertools.product(range(3), repeat=8)))
+    )
 
 
 def test_purity_counts_a_word_under_any_of_its_classes():
@@ -61,12 +63,20 @@ def test_purity_counts_a_word_under_any_of_its_classes():
 
 @given(st.lists(st.tuples(SENTENCE, st.lists(SENTENCE, min_size=1, max_size=4)), min_size=2, max_size=8))
 def test_caption_metrics_equal_pycocoevalcaps(items):
-    oracles = [pytest.importorskip(f"pycocoevalcap.{name}.{name}", reason="pycocoevalcap is absent") for name in ("bleu", "cider", "rouge")]
+    oracles = [
+        pytest.importorskip(f"pycocoevalcap.{name}.{name}", reason="pycocoevalcap is absent")
+        for name in ("bleu", "cider", "rouge")
+    ]
     comparison = Comparison(*zip(*items, strict=True))
-    texts = ({at: list(map(" ".join, own)) for at, (_, own) in enumerate(items)}, {at: [" ".join(own)] for at, (own, _) in enumerate(items)})
+    texts = (
+        {at: list(map(" ".join, own)) for at, (_, own) in enumerate(items)},
+        {at: [" ".join(own)] for at, (own, _) in enumerate(items)},
+    )
     ours = bleu(comparison.bleu_statistics().sum(axis=0))
     # Where nothing matches, pycocoevalcap's smoothing constants leave a small number in place of zero.
-    np.testing.assert_allclose(ours[ours > 0], np.array(oracles[0].Bleu().compute_score(*texts, verbose=0)[0])[ours > 0], atol=1e-7)
+    np.testing.assert_allclose(
+        ours[ours > 0], np.array(oracles[0].Bleu().compute_score(*texts, verbose=0)[0])[ours > 0], atol=1e-7
+    )
     np.testing.assert_allclose(comparison.cider(), oracles[1].Cider().compute_score(*texts)[1], atol=1e-9)
     np.testing.assert_allclose(comparison.rouge_l(), oracles[2].Rouge().compute_score(*texts)[1], atol=1e-9)
 
@@ -74,6 +84,12 @@ def test_caption_metrics_equal_pycocoevalcaps(items):
 def test_corpus_bleu_equals_sacrebleus():
     sacrebleu = pytest.importorskip("sacrebleu", reason="sacrebleu is absent")
     random = np.random.default_rng(0)
-    written, *references = ([random.choice(list("abc"), random.integers(4, 9 + own)).tolist() for _ in range(30)] for own in range(4))
-    expected = sacrebleu.corpus_bleu(list(map(" ".join, written)), [list(map(" ".join, own)) for own in references], tokenize="none")
-    assert bleu(Comparison(written, list(zip(*references, strict=True))).bleu_statistics().sum(axis=0))[3] == pytest.approx(expected.score / 100)
+    written, *references = (
+        [random.choice(list("abc"), random.integers(4, 9 + own)).tolist() for _ in range(30)] for own in range(4)
+    )
+    expected = sacrebleu.corpus_bleu(
+        list(map(" ".join, written)), [list(map(" ".join, own)) for own in references], tokenize="none"
+    )
+    assert bleu(Comparison(written, list(zip(*references, strict=True))).bleu_statistics().sum(axis=0))[
+        3
+    ] == pytest.approx(expected.score / 100)

@@ -15,7 +15,9 @@ SENTENCES = st.lists(st.lists(st.integers(2, WORDS - 1), max_size=7), min_size=1
 
 def encoded(sentences):
     """Two captions per photo."""
-    return Captions(np.array([token for sentence in sentences for token in (*sentence, END)]), np.arange(len(sentences)) // 2)
+    return Captions(
+        np.array([token for sentence in sentences for token in (*sentence, END)]), np.arange(len(sentences)) // 2
+    )
 
 
 def grams(sentences, context):
@@ -46,13 +48,18 @@ def test_kneser_ney_equals_the_textbook_recursion(train, test, context):
     model, captions = KneserNey(encoded(train), WORDS, context, discount=0.6), encoded(test)
     expected = np.array([textbook(train, gram[:-1], 0.6) for _, gram in grams(test, context)])
     np.testing.assert_allclose(model.distributions(captions, np.arange(len(expected))), expected, atol=1e-6)
-    np.testing.assert_allclose(np.exp(model.log_probabilities(captions)), expected[range(len(expected)), captions.tokens])
+    np.testing.assert_allclose(
+        np.exp(model.log_probabilities(captions)), expected[range(len(expected)), captions.tokens]
+    )
 
 
 @given(SENTENCES, st.sampled_from([0, 0.3]))
 def test_the_top_level_counts_within_a_photo(train, photo_discount):
     captions, own = encoded(train), Counter((photo, *gram) for photo, gram in grams(train, 2))
-    expected = [interpolate(own, (photo, *gram[:-1]), photo_discount, textbook(train, gram[:-1], 0.6)) for photo, gram in grams(train, 2)]
+    expected = [
+        interpolate(own, (photo, *gram[:-1]), photo_discount, textbook(train, gram[:-1], 0.6))
+        for photo, gram in grams(train, 2)
+    ]
     model = KneserNey(captions, WORDS, 2, photo_discount=photo_discount, discount=0.6)
     np.testing.assert_allclose(model.distributions(captions, np.arange(len(expected))), expected, atol=1e-6)
 

@@ -82,7 +82,9 @@ def test_a_wide_beam_finds_the_most_probable_captions():
     for features, found in zip(FEATURES, decoding.beam_search(built, FEATURES, 40, 3, 0.7), strict=True):
         scores = log_likelihoods(built, Captions.encode([candidates], WORDS), features[None])
         scores += 0.7 * np.array(list(map(len, candidates)))
-        assert [[WORDS[token] for token in tokens] for tokens, _ in found[:3]] == [candidates[at] for at in np.argsort(-scores)[:3]]
+        assert [[WORDS[token] for token in tokens] for tokens, _ in found[:3]] == [
+            candidates[at] for at in np.argsort(-scores)[:3]
+        ]
         assert found[0][1] == pytest.approx(scores.max(), abs=1e-4)
 
 
@@ -92,14 +94,18 @@ def test_samples_follow_the_model_and_hold_only_words():
     assert {len(tokens) for tokens, _ in drawn} == {3}
     assert min(min(tokens) for tokens, _ in drawn) > UNKNOWN > END
     expected = built(torch.zeros(1, 2, dtype=int), built.see(torch.from_numpy(FEATURES[:1])))[0, 3:].softmax(0)
-    np.testing.assert_allclose(np.bincount([tokens[0] for tokens, _ in drawn], minlength=6)[3:] / 4000, expected, atol=0.03)
+    np.testing.assert_allclose(
+        np.bincount([tokens[0] for tokens, _ in drawn], minlength=6)[3:] / 4000, expected, atol=0.03
+    )
 
 
 @pytest.mark.parametrize("soft", [False, True])
 def test_the_hand_made_gradient_is_that_of_cross_entropy(soft):
     logits, tokens = torch.randn(5, 6, requires_grad=True), torch.tensor([0, 2, 2, 5, 1])
     targets = torch.rand(5, 6).softmax(1) if soft else None
-    [expected] = torch.autograd.grad(torch.nn.functional.cross_entropy(logits, targets if soft else tokens, reduction="sum"), logits)
+    [expected] = torch.autograd.grad(
+        torch.nn.functional.cross_entropy(logits, targets if soft else tokens, reduction="sum"), logits
+    )
     training._backward(logits, targets, tokens)
     torch.testing.assert_close(logits.grad, expected)
 
@@ -111,8 +117,12 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
 
 def test_training_stops_early_and_keeps_the_best_epoch():
     train, dev = (training.Split(Captions.encode([[list(text)] * 8], WORDS), FEATURES[:1]) for text in ("abc", "cba"))
-    trainer = training.Trainer(model("b").shape, train, TrainMlbl(epochs=50, patience=2, learning_rate=0.05, precision="float32"), "cpu")
+    trainer = training.Trainer(
+        model("b").shape, train, TrainMlbl(epochs=50, patience=2, learning_rate=0.05, precision="float32"), "cpu"
+    )
     trainer.fit(dev, lambda state: None)
     assert len(trainer.dev_perplexities) == np.argmin(trainer.dev_perplexities) + 3
     best = training.load_weights(model("b"), trainer.best)
-    assert perplexity(log_likelihoods(best, dev.captions, dev.features), dev.captions) == pytest.approx(min(trainer.dev_perplexities))
+    assert perplexity(log_likelihoods(best, dev.captions, dev.features), dev.captions) == pytest.approx(
+        min(trainer.dev_perplexities)
+    )

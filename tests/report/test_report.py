@@ -10,8 +10,20 @@ def sections(path):
 
 def test_a_full_run_gives_one_self_contained_page(run, here):
     mmsem.evaluate([run.text, run.fused, run.captioner], "scores.h5", benchmark=run.test, images=run.images)
-    mmsem.write_report(["scores.h5", run.mixed, run.fused, run.images, run.captioner], "r.html", figures="figures", figure_format="pdf")
-    assert sections("r.html") == ["scores", "tuning", "ratings", "neighbours", "patches", "training", "captions", "searches", "settings"]
+    mmsem.write_report(
+        ["scores.h5", run.mixed, run.fused, run.images, run.captioner], "r.html", figures="figures", figure_format="pdf"
+    )
+    assert sections("r.html") == [
+        "scores",
+        "tuning",
+        "ratings",
+        "neighbours",
+        "patches",
+        "training",
+        "captions",
+        "searches",
+        "settings",
+    ]
     page = Path("r.html").read_text()
     assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)"', page))
     assert str(run.text.parent) not in page

@@ -21,12 +21,16 @@ def mixture(share=0.5, unpictured=0, kind=sparse.csr_array):
 def literal(blocks, fusion):
     """The paper's route: a dense SVD, the rank-k matrix, and a split back into blocks."""
     weights = np.sqrt([1 - blocks.share, blocks.share])
-    u, singular, wt = np.linalg.svd(np.hstack([weights[0] * dense(blocks.text), weights[1] * dense(blocks.visual)]), full_matrices=False)
+    u, singular, wt = np.linalg.svd(
+        np.hstack([weights[0] * dense(blocks.text), weights[1] * dense(blocks.visual)]), full_matrices=False
+    )
     rank = WORDS if fusion.rank == "full" else fusion.rank
     text, visual = np.split((u[:, :rank] * singular[:rank]) @ wt[:rank], [30], axis=1)
     if fusion.level == "score":
         return fusion.text_weight * gram(unit(text)) + (1 - fusion.text_weight) * gram(unit(visual))
-    return gram(unit(np.hstack([fusion.text_weight * text / weights[0], (1 - fusion.text_weight) * visual / weights[1]])))
+    return gram(
+        unit(np.hstack([fusion.text_weight * text / weights[0], (1 - fusion.text_weight) * visual / weights[1]]))
+    )
 
 
 @pytest.mark.parametrize("share", [0.5, 0.2])
@@ -40,7 +44,9 @@ def test_both_levels_equal_the_papers_literal_route(share):
 def test_the_tuner_scores_exactly_the_table_even_with_empty_rows(kind):
     blocks, rows = mixture(0.3, unpictured=9, kind=kind), np.arange(WORDS)
     fusions, first, second = tuning.grid(blocks, 0.25), rows.repeat(2), np.tile(rows[::-1], 2)
-    for fusion, matrix, pairs in zip(fusions, tuning.cosines(blocks, fusions, rows), tuning.cosines(blocks, fusions, first, second), strict=True):
+    for fusion, matrix, pairs in zip(
+        fusions, tuning.cosines(blocks, fusions, rows), tuning.cosines(blocks, fusions, first, second), strict=True
+    ):
         expected = gram(unit(FusedTable(blocks, fusion)[:]))
         np.testing.assert_allclose(matrix, expected, atol=5e-4)
         np.testing.assert_allclose(pairs, expected[first, second], atol=5e-4)
@@ -50,7 +56,10 @@ def test_the_naive_cases_are_equal_and_tables_are_narrow():
     blocks = mixture()
     feature, score = (gram(unit(FusedTable(blocks, Fusion(level, "full", 0.5))[:])) for level in ("feature", "score"))
     np.testing.assert_allclose(feature, score, atol=1e-6)
-    assert [FusedTable(blocks, Fusion(level, 16, 0.7)).shape for level in ("feature", "score")] == [(WORDS, 16), (WORDS, 32)]
+    assert [FusedTable(blocks, Fusion(level, 16, 0.7)).shape for level in ("feature", "score")] == [
+        (WORDS, 16),
+        (WORDS, 32),
+    ]
 
 
 def test_the_papers_grid_has_198_mixed_models():

@@ -13,10 +13,17 @@ from mmsem.semantics.weighting import weigh
 
 def counts(rows, columns, seed=0, density=0.1):
     random = np.random.default_rng(seed)
-    return sparse.csr_array((random.random((rows, columns)) < density) * random.integers(1, 9, (rows, columns)), dtype=np.uint32)
+    return sparse.csr_array(
+        (random.random((rows, columns)) < density) * random.integers(1, 9, (rows, columns)), dtype=np.uint32
+    )
 
 
-@given(st.integers(1, 40), st.sampled_from([1, 5, 1100, 2100]), st.sampled_from([1, 3, 130]), st.sampled_from([0, 0.01, 0.5]))
+@given(
+    st.integers(1, 40),
+    st.sampled_from([1, 5, 1100, 2100]),
+    st.sampled_from([1, 3, 130]),
+    st.sampled_from([0, 0.01, 0.5]),
+)
 def test_products_equal_scipys(rows, columns, width, density):
     matrix = counts(rows, columns, density=density).astype(np.float32)
     other = np.random.default_rng(1).random((columns, width), np.float32)
@@ -40,26 +47,38 @@ def test_weights_follow_their_formulas(weighting, smoothing):
 def test_each_route_equals_a_dense_svd(monkeypatch, rows, columns, exact_side):
     monkeypatch.setattr(svd, "_EXACT_SIDE", exact_side)
     random = np.random.default_rng(0)
-    blocks = [counts(rows, columns).astype(np.float32), (random.normal(size=(rows, 12)) * np.arange(9, 21)).astype(np.float32)]
+    blocks = [
+        counts(rows, columns).astype(np.float32),
+        (random.normal(size=(rows, 12)) * np.arange(9, 21)).astype(np.float32),
+    ]
     u, singular, wt = np.linalg.svd(np.hstack([0.8 * dense(blocks[0]), 0.6 * blocks[1]]), full_matrices=False)
     found, text = svd.decompose(blocks, 10, weights=[0.8, 0.6]), (u[:, :10] * singular[:10]) @ wt[:10, :columns]
     np.testing.assert_allclose(found.singular, singular[:10], rtol=1e-3)
-    np.testing.assert_allclose(found.scores @ found.first_gram @ found.scores.T, text @ text.T, atol=0.01 * (text @ text.T).max())
+    np.testing.assert_allclose(
+        found.scores @ found.first_gram @ found.scores.T, text @ text.T, atol=0.01 * (text @ text.T).max()
+    )
 
 
 def test_iteration_is_as_accurate_as_scikit_learns_and_survives_low_rank(monkeypatch):
     monkeypatch.setattr(svd, "_EXACT_SIDE", 0)
     matrix = counts(1500, 900).astype(np.float32)
-    assert (svd.decompose([matrix], 60).singular > 0.9999 * randomized_svd(matrix, 60, n_iter=4, random_state=0)[1]).all()
+    assert (
+        svd.decompose([matrix], 60).singular > 0.9999 * randomized_svd(matrix, 60, n_iter=4, random_state=0)[1]
+    ).all()
     repeated = matrix[np.arange(1500) % 7]
-    np.testing.assert_allclose(svd.decompose([repeated], 60).singular, np.linalg.svd(repeated.toarray())[1][:7], rtol=1e-3)
+    np.testing.assert_allclose(
+        svd.decompose([repeated], 60).singular, np.linalg.svd(repeated.toarray())[1][:7], rtol=1e-3
+    )
 
 
 def test_reduction_applies_the_power_and_keeps_empty_rows_empty():
     matrix = np.random.default_rng(0).normal(size=(30, 12)).astype(np.float32)
     matrix[3] = 0
     u, singular, _ = np.linalg.svd(matrix)
-    expected, found = unit(u[:, :5] * singular[:5] ** 0.5 * matrix.any(axis=1)[:, None]), svd.reduce_rows(matrix, 5, 0.5, centre=False)
+    expected, found = (
+        unit(u[:, :5] * singular[:5] ** 0.5 * matrix.any(axis=1)[:, None]),
+        svd.reduce_rows(matrix, 5, 0.5, centre=False),
+    )
     np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-4)
     centred = svd.reduce_rows(matrix, 5, 0.5)
     assert not centred[3].any()

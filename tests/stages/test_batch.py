@@ -24,7 +24,9 @@ PROGRAM = "import mmsem.stages.photo_features as p, mmsem.cli.main as m; p.SECON
 
 
 def start(line, **options):
-    return subprocess.Popen([sys.executable, "-c", PROGRAM, *line.split()], stderr=subprocess.PIPE, text=True, **options)
+    return subprocess.Popen(
+        [sys.executable, "-c", PROGRAM, *line.split()], stderr=subprocess.PIPE, text=True, **options
+    )
 
 
 def wait_for(condition, process=None):
@@ -58,7 +60,10 @@ def test_a_kill_harms_nothing_and_the_rerun_equals_an_unbroken_run(commands, cli
     shutil.copy("unbroken.h5", "out.h5")
     for _ in range(KILLS):
         with start(f"{commands[stage]} --force -o out.h5") as process:
-            wait_for(lambda: any(Path().glob(f".out.h5.*-{process.pid}-*/*")) or any(Path().glob(".out.h5.resume/*.h5")), process)
+            wait_for(
+                lambda: any(Path().glob(f".out.h5.*-{process.pid}-*/*")) or any(Path().glob(".out.h5.resume/*.h5")),
+                process,
+            )
             time.sleep(moments.uniform(0, min(duration, 1)))
             process.kill()
         assert contents("out.h5") == contents("unbroken.h5")
@@ -67,7 +72,10 @@ def test_a_kill_harms_nothing_and_the_rerun_equals_an_unbroken_run(commands, cli
     assert not list(Path().glob(".*"))
 
 
-@pytest.mark.parametrize(("stage", "saved", "resumed"), [("visual-words", 3, r"[1-9]\d* are done already"), ("train-mlbl", 1, "Resuming after")])
+@pytest.mark.parametrize(
+    ("stage", "saved", "resumed"),
+    [("visual-words", 3, r"[1-9]\d* are done already"), ("train-mlbl", 1, "Resuming after")],
+)
 def test_sigterm_saves_progress(commands, cli, stage, saved, resumed):
     with start(f"{commands[stage]} -o out.h5") as process:
         wait_for(lambda: len(list(Path().glob(".out.h5.resume/*.h5"))) >= saved, process)
@@ -82,7 +90,9 @@ def test_sigterm_saves_progress(commands, cli, stage, saved, resumed):
 
 def test_a_full_disk_keeps_the_earlier_artifact(run, here):
     shutil.copy(run.fused, "out.h5")
-    with start(f"fuse {run.mixed} -o out.h5", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))) as process:
+    with start(
+        f"fuse {run.mixed} -o out.h5", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
+    ) as process:
         assert process.wait() == 1
         assert process.stderr.read().splitlines()[-1].startswith("Error: ")
     assert Path("out.h5").read_bytes() == run.fused.read_bytes()
@@ -109,10 +119,23 @@ def test_kernels_work_with_no_cache_folder(monkeypatch):
 @pytest.fixture
 def cluster(here):
     distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
-    shared = ["--host", "127.0.0.1", "--scheduler-file", "scheduler.json", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    shared = [
+        "--host",
+        "127.0.0.1",
+        "--scheduler-file",
+        "scheduler.json",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+    ]
     roles = [["scheduler", "--port", "0"], *2 * [["worker", "--nthreads", "1", "--no-nanny"]]]
     with contextlib.ExitStack() as stack:
-        processes = [stack.enter_context(subprocess.Popen([sys.executable, "-m", "dask", *role, *shared], stderr=subprocess.DEVNULL)) for role in roles]
+        processes = [
+            stack.enter_context(
+                subprocess.Popen([sys.executable, "-m", "dask", *role, *shared], stderr=subprocess.DEVNULL)
+            )
+            for role in roles
+        ]
         for process in processes:
             stack.callback(process.kill)
         with distributed.Client(scheduler_file="scheduler.json", set_as_default=False) as client:
@@ -127,7 +150,9 @@ def test_dask_gives_the_local_result_even_if_a_worker_dies(commands, cluster, cl
         cli(f"{commands[stage]} -o {stage}-local.h5")
         cli(f"{commands[stage]} --scheduler {address} -o {stage}-dask.h5")
     assert contents("count-dask.h5") == contents("count-local.h5")
-    np.testing.assert_allclose(*(Artifact(Path(f"encode-{where}.h5"))["features"] for where in ("dask", "local")), atol=1e-4)
+    np.testing.assert_allclose(
+        *(Artifact(Path(f"encode-{where}.h5"))["features"] for where in ("dask", "local")), atol=1e-4
+    )
     with start(f"{commands['visual-words']} --scheduler scheduler.json -o dask.h5") as process:
         wait_for(lambda: len(list(Path().glob(".dask.h5.resume/*.h5"))) >= 3, process)
         assert process.poll() is None

@@ -42,9 +42,14 @@ def test_held_out_captions_never_reach_training(run, world, here):
     images = Images(run.images)
     test_photos = {images.names[row] for row in images.rows("test")}
     rows = [line.split(",") for line in (world / "manifest.csv").read_text().splitlines()]
-    manifest = here("m.csv", "".join(f"{name},{'leak leak' if name in test_photos else text},{tag}\n" for name, text, tag in rows))
+    manifest = here(
+        "m.csv", "".join(f"{name},{'leak leak' if name in test_photos else text},{tag}\n" for name, text, tag in rows)
+    )
     changed = mmsem.visual_words(manifest, "i.h5", images=world, codebook=run.images)
-    first, second = (Artifact(mmsem.train_mlbl(path, f"{at}.h5", **SMALL | {"epochs": 1})) for at, path in enumerate([run.images, changed]))
+    first, second = (
+        Artifact(mmsem.train_mlbl(path, f"{at}.h5", **SMALL | {"epochs": 1}))
+        for at, path in enumerate([run.images, changed])
+    )
     np.testing.assert_equal(first["model"], second["model"])
     with pytest.raises(MmsemError, match="--split train"):
         mmsem.train_mlbl(run.images, "c.h5", embeddings=run.fused)
@@ -52,8 +57,13 @@ def test_held_out_captions_never_reach_training(run, world, here):
 
 def test_embeddings_start_from_a_space(run, here):
     space = mmsem.fuse(mmsem.mix(run.text, run.images, "m.h5", split="train", block_rank=8, photo_rank=8), "f.h5")
-    trained = Artifact(mmsem.train_mlbl(run.images, "c.h5", model="b", embeddings=space, dim=16, epochs=1, learning_rate=1e-7))
-    start, expected = trained["model/weights/embeddings"][trained["words"].index(run.word)], mmsem.load_space(space).vector(run.word)
+    trained = Artifact(
+        mmsem.train_mlbl(run.images, "c.h5", model="b", embeddings=space, dim=16, epochs=1, learning_rate=1e-7)
+    )
+    start, expected = (
+        trained["model/weights/embeddings"][trained["words"].index(run.word)],
+        mmsem.load_space(space).vector(run.word),
+    )
     np.testing.assert_allclose(start / np.linalg.norm(start), expected, atol=1e-3)
 
 
@@ -61,14 +71,22 @@ def test_new_photos_are_captioned_and_searched(run, here, cli):
     mmsem.demo_data("new", photos=250)
     shutil.copytree("new/photos", "plain", ignore=lambda _, names: sorted(names)[:216])
     cli(f"visual-words plain --codebook {run.captioner} -o plain.h5")
-    from_files, from_artifact = (json.loads(cli(f"caption {run.captioner} {source} -n 2 --json").stdout) for source in ("plain", "plain.h5"))
+    from_files, from_artifact = (
+        json.loads(cli(f"caption {run.captioner} {source} -n 2 --json").stdout) for source in ("plain", "plain.h5")
+    )
     assert len(from_files) == 68
     assert [record["caption"] for record in from_files] == [record["caption"] for record in from_artifact]
-    assert not any("<" in record["caption"] for record in from_files + mmsem.caption(run.captioner, "plain.h5", sample=True, number=3))
-    striped = {Path(line.split(",")[0]).name for line in Path("new/manifest.csv").read_text().splitlines() if "striped" in line}
-    result = cli(f"search {run.captioner} plain.h5 'A striped zebra' -n 7 --json")
-    assert sum(record["photo"] in striped for record in json.loads(result.stdout)) >= 5
-    assert "zebra" in result.stderr
+    assert not any(
+        "<" in record["caption"]
+        for record in from_files + mmsem.caption(run.captioner, "plain.h5", sample=True, number=3)
+    )
+    rows = [line.split(",") for line in Path("new/manifest.csv").read_text().splitlines()[-68::2]]
+    hits = [
+        Path(name).name in {r["photo"] for r in mmsem.search(run.captioner, "plain.h5", text, number=5)}
+        for name, text, _ in rows
+    ]
+    assert np.mean(hits) > 0.5  # By chance, 5 in 34.
+    assert "know: zebra" in cli(f"search {run.captioner} plain.h5 'a red zebra'").stderr
     assert "none of these words: zebra" in cli(f"search {run.captioner} plain.h5 zebra", 1).stderr
     cli("visual-words plain --size 100 --grid 2 --step 8 -o other.h5")
     assert "--codebook" in cli(f"search {run.captioner} other.h5 red", 1).stderr

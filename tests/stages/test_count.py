@@ -132,7 +132,11 @@ def test_files_as_they_are_saved(here, content, options):
 
 def test_folders_zips_pipes_and_stdin(here):
     first, second = TEXT.splitlines()
-    here("folder/a.txt", first), here("folder/more/b.bz2", bz2.compress(second.encode())), here("folder/._a.txt", b"\xff")
+    (
+        here("folder/a.txt", first),
+        here("folder/more/b.bz2", bz2.compress(second.encode())),
+        here("folder/._a.txt", b"\xff"),
+    )
     assert counted("folder") == EXPECTED
     with zipfile.ZipFile("a.zip", "w") as archive:
         archive.writestr("text8", TEXT)
@@ -178,7 +182,14 @@ def test_lemmas_stop_words_and_targets(here):
     assert Artifact(Path("out.h5"))["words"] == ["dog", "ice_cream", "painting", "unicorn"]
 
 
-TOKENS = [("The", "the", "DT", "DET"), ("dogs", "dog", "NNS", "NOUN"), ("chased", "chase", "VVD", "VERB"), ("big", "big", "JJ", "ADJ"), ("cats", "cat", "NNS", "NOUN"), (".", ".", "SENT", "PUNCT")]
+TOKENS = [
+    ("The", "the", "DT", "DET"),
+    ("dogs", "dog", "NNS", "NOUN"),
+    ("chased", "chase", "VVD", "VERB"),
+    ("big", "big", "JJ", "ADJ"),
+    ("cats", "cat", "NNS", "NOUN"),
+    (".", ".", "SENT", "PUNCT"),
+]
 
 
 @pytest.mark.parametrize(
@@ -187,7 +198,11 @@ TOKENS = [("The", "the", "DT", "DET"), ("dogs", "dog", "NNS", "NOUN"), ("chased"
         ('<text id="x">\n<s>\n', "{0}\t{2}\t{1}\n", "</s>\n</text>\n"),
         ('<text id="x">\n<s>\n', "{0}\t{1}\t{2}\n", "</s>\n</text>\n"),
         ('<text id="x">\n<s>\n', "{0}\t{1}\t{2}\t1\t2\tNMOD\n", "</s>\n</text>\n"),
-        ("# text = x\n1-2\tdel\t_\t_\t_\t_\t_\t_\t_\t_\n", "1\t{0}\t{1}\t{3}\t_\t_\t0\tx\t_\t_\n", "1.1\tgo\tgo\tVERB\t_\t_\t_\t_\t_\t_\n\n"),
+        (
+            "# text = x\n1-2\tdel\t_\t_\t_\t_\t_\t_\t_\t_\n",
+            "1\t{0}\t{1}\t{3}\t_\t_\t0\tx\t_\t_\n",
+            "1.1\tgo\tgo\tVERB\t_\t_\t_\t_\t_\t_\n\n",
+        ),
     ],
 )
 def test_tagged_corpora(here, opening, line, closing):

@@ -17,15 +17,26 @@ def test_visual_words_are_identical(world, here):
 
 
 def test_encoder_features_agree(world, encoder, here):
-    cpu, cuda = (Images(mmsem.encode(world, f"{device}.h5", model=encoder, device=device)).features for device in DEVICES)
+    cpu, cuda = (
+        Images(mmsem.encode(world, f"{device}.h5", model=encoder, device=device)).features for device in DEVICES
+    )
     assert (unit(cpu) * unit(cuda)).sum(axis=1).min() > 0.999
 
 
 @pytest.mark.parametrize(("model", "labels"), [("b", "skip-gram"), ("f", "kneser-ney"), ("deep", "ngram")])
 def test_a_model_trained_on_the_gpu_scores_alike_on_both(run, here, model, labels):
-    captioner = mmsem.train_mlbl(run.images, "c.h5", model=model, labels=labels, dim=32, epochs=6, learning_rate=0.01, dropout=0.1, device="cuda")
-    cpu, cuda = ([r["value"] for r in mmsem.evaluate(captioner, images=run.images, device=device)] for device in DEVICES)
-    # The last four rank captions, and the world has identical ones, between which rounding decides.
-    assert cuda[:-4] == pytest.approx(cpu[:-4], rel=0.02, abs=0.02)
-    assert cuda[-4:-1] == pytest.approx(cpu[-4:-1], abs=0.15)
+    captioner = mmsem.train_mlbl(
+        run.images, "c.h5", model=model, labels=labels, dim=32, epochs=6, learning_rate=0.01, dropout=0.1, device="cuda"
+    )
+    tasks = "perplexity,captions,sampled"
+    cpu, cuda = (
+        [r["value"] for r in mmsem.evaluate(captioner, images=run.images, tasks=tasks, device=d)] for d in DEVICES
+    )
+    assert cuda == pytest.approx(cpu, rel=0.02, abs=0.02)
     assert cuda[0] < cuda[1]  # The perplexity, and the baseline's.
+    # Scores, not ranks: the world has near-identical photos and captions, between which rounding decides.
+    cpu, cuda = (
+        {r["photo"]: r["score"] for r in mmsem.search(captioner, run.images, "a red square", number=999, device=d)}
+        for d in DEVICES
+    )
+    assert cuda == pytest.approx(cpu, abs=1e-3)

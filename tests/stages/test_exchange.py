@@ -21,7 +21,9 @@ HEADER = f"{len(WORDS)} 5\n"
 
 
 def binary(ending):
-    return HEADER.encode() + b"".join(word.encode() + b" " + row.tobytes() + ending for word, row in zip(WORDS, VECTORS, strict=True))
+    return HEADER.encode() + b"".join(
+        word.encode() + b" " + row.tobytes() + ending for word, row in zip(WORDS, VECTORS, strict=True)
+    )
 
 
 @pytest.fixture
@@ -31,7 +33,15 @@ def space(here):
 
 @pytest.mark.parametrize(
     "content",
-    [GLOVE, HEADER + GLOVE, "\ufeff" + (HEADER + GLOVE).replace("\n", " \r\n\r\n"), GLOVE.replace(" ", "\t"), binary(b""), binary(b"\n"), gzip.compress(binary(b"\n"))],
+    [
+        GLOVE,
+        HEADER + GLOVE,
+        "\ufeff" + (HEADER + GLOVE).replace("\n", " \r\n\r\n"),
+        GLOVE.replace(" ", "\t"),
+        binary(b""),
+        binary(b"\n"),
+        gzip.compress(binary(b"\n")),
+    ],
 )
 def test_formats_are_told_apart_and_read_whole(here, content):
     for limit in (None, 3):
@@ -51,9 +61,13 @@ def test_a_round_trip_keeps_spelling_order_and_values(space, name):
 def test_gensim_reads_ours_and_we_read_gensims(run, here, format_):
     keyed = pytest.importorskip("gensim.models", reason="gensim is absent").KeyedVectors
     options, ours = {"binary": format_ == "word2vec-binary"}, mmsem.load_space(run.fused)
-    theirs = keyed.load_word2vec_format(mmsem.export_vectors(run.fused, "out", format=format_), no_header=format_ == "glove", **options)
+    theirs = keyed.load_word2vec_format(
+        mmsem.export_vectors(run.fused, "out", format=format_), no_header=format_ == "glove", **options
+    )
     assert theirs.index_to_key == ours.words
-    assert theirs.most_similar(run.word, topn=3) == [(word, pytest.approx(cosine, abs=1e-5)) for word, cosine in ours.neighbours(run.word, 3)]
+    assert theirs.most_similar(run.word, topn=3) == [
+        (word, pytest.approx(cosine, abs=1e-5)) for word, cosine in ours.neighbours(run.word, 3)
+    ]
     theirs.save_word2vec_format("theirs", write_header=format_ != "glove", **options)
     np.testing.assert_array_equal(read_vectors(Path("theirs"))[1], ours.vectors)
 
@@ -89,7 +103,12 @@ def test_a_bad_file_is_named(here, content, message):
         read_vectors(here("a.txt", content))
 
 
-@given(st.lists(st.sampled_from([b"a", b"2", b"1.5", b"1e99", b"\xff", b"\0", b" ", b" ", b"\t", b"\n", b"\r"]), max_size=25), st.sampled_from(["auto", "sm", "npz", "word2vec-binary"]))
+@given(
+    st.lists(
+        st.sampled_from([b"a", b"2", b"1.5", b"1e99", b"\xff", b"\0", b" ", b" ", b"\t", b"\n", b"\r"]), max_size=25
+    ),
+    st.sampled_from(["auto", "sm", "npz", "word2vec-binary"]),
+)
 def test_no_vector_file_gives_a_traceback(here, pieces, format_):
     with contextlib.suppress(MmsemError):
         words, vectors = read_vectors(here("a", b"".join(pieces)), format_)

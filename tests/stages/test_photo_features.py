@@ -28,7 +28,9 @@ def test_only_new_and_changed_photos_are_processed(folder, world, cli, monkeypat
     shutil.copy2(world / "photos/00101.png", folder / "00001.png")
     (folder / "00002.png").unlink()
     opened, open_file = [], Path.open
-    monkeypatch.setattr(Path, "open", lambda path, *rest, **options: opened.append(path.name) or open_file(path, *rest, **options))
+    monkeypatch.setattr(
+        Path, "open", lambda path, *rest, **options: opened.append(path.name) or open_file(path, *rest, **options)
+    )
     log = cli(f"visual-words set {SMALL} -o i.h5").stderr
     assert "2 photos to process" in log
     assert "codebook is kept" in log
@@ -56,11 +58,17 @@ def test_encode_equals_transformers_own_loop(folder, encoder, cli):
     import torch
     from transformers import AutoImageProcessor, AutoModel
 
-    pixels = AutoImageProcessor.from_pretrained(encoder)([Image.open(path) for path in sorted(folder.iterdir())], return_tensors="pt")
+    pixels = AutoImageProcessor.from_pretrained(encoder)(
+        [Image.open(path) for path in sorted(folder.iterdir())], return_tensors="pt"
+    )
     with torch.no_grad():
         tokens = AutoModel.from_pretrained(encoder)(**pixels).last_hidden_state.numpy()
     expected = np.hstack([tokens[:, 0], tokens[:, 1:].mean(axis=1)])
-    np.testing.assert_allclose(Images(mmsem.encode("set", "i.h5", model=encoder, precision="float32", device="cpu")).features, expected, atol=1e-4)
+    np.testing.assert_allclose(
+        Images(mmsem.encode("set", "i.h5", model=encoder, precision="float32", device="cpu")).features,
+        expected,
+        atol=1e-4,
+    )
     fast = Images(mmsem.encode("set", "i.h5", model=encoder, precision="bfloat16"))
     assert (unit(fast.features) * unit(expected)).sum(axis=1).min() > 0.999
     assert fast.extractor["precision"] == "bfloat16"
@@ -86,7 +94,13 @@ def test_with_no_network_the_error_names_download(folder, monkeypatch):
 def test_a_timm_model(folder):
     from transformers import TimmWrapperConfig, TimmWrapperModel
 
-    shape = {"input_size": [3, 64, 64], "interpolation": "bilinear", "crop_pct": 1.0, "mean": [0.5] * 3, "std": [0.5] * 3}
+    shape = {
+        "input_size": [3, 64, 64],
+        "interpolation": "bilinear",
+        "crop_pct": 1.0,
+        "mean": [0.5] * 3,
+        "std": [0.5] * 3,
+    }
     TimmWrapperModel(TimmWrapperConfig(architecture="resnet10t", pretrained_cfg=shape)).save_pretrained("timm-model")
     assert Images(mmsem.encode("set", "i.h5", model="timm-model")).features.shape == (30, 512)
 

@@ -25,7 +25,9 @@ def spearman(artifacts, benchmark, **options):
 
 def test_fusion_beats_text_and_both_controls_on_held_out_pairs(run, here):
     for control in ("text", "random"):
-        mmsem.fuse(mmsem.mix(run.text, run.images, "mixed.h5", control=control, **SMALL), f"{control}-control.h5", tune=run.dev)
+        mmsem.fuse(
+            mmsem.mix(run.text, run.images, "mixed.h5", control=control, **SMALL), f"{control}-control.h5", tune=run.dev
+        )
     found = spearman([run.fused, run.text, "text-control.h5", "random-control.h5"], run.test)
     fused = found.pop("fused.h5")
     assert fused["low"] < fused["value"] < fused["high"]
@@ -35,7 +37,9 @@ def test_fusion_beats_text_and_both_controls_on_held_out_pairs(run, here):
 def test_evaluate_equals_scipy_on_the_stored_table(run):
     artifact, pairs = Artifact(run.fused), read_benchmark(run.dev)
     vectors = dict(zip(artifact["words"], unit(artifact["vectors"]), strict=True))
-    expected = stats.spearmanr([vectors[a] @ vectors[b] for a, b in zip(pairs.first, pairs.second, strict=True)], pairs.ratings).statistic
+    expected = stats.spearmanr(
+        [vectors[a] @ vectors[b] for a, b in zip(pairs.first, pairs.second, strict=True)], pairs.ratings
+    ).statistic
     [record] = spearman(run.fused, run.dev).values()
     assert record["value"] == pytest.approx(expected, abs=1e-5)
     assert record["tuning_set"]
@@ -45,17 +49,30 @@ def test_evaluate_equals_scipy_on_the_stored_table(run):
 def test_the_defaults_alone_make_a_run(world, cli):
     shutil.copytree(world / "photos", "set/photos", ignore=lambda _, names: sorted(names)[40:])
     Path("set/manifest.csv").write_text("".join((world / "manifest.csv").read_text().splitlines(keepends=True)[:81]))
-    for line in (f"count {world}/corpus.txt -o t.h5", "visual-words set -o i.h5", "mix t.h5 i.h5 -o m.h5", "fuse m.h5 -o f.h5", "train-mlbl i.h5 -o c.h5"):
+    for line in (
+        f"count {world}/corpus.txt -o t.h5",
+        "visual-words set -o i.h5",
+        "mix t.h5 i.h5 -o m.h5",
+        "fuse m.h5 -o f.h5",
+        "train-mlbl i.h5 -o c.h5",
+    ):
         cli(line)
     records = json.loads(cli(f"evaluate f.h5 c.h5 -b {world}/synthetic-test.csv --images i.h5 --json").stdout)
-    assert {"spearman", "perplexity", "bleu4", "image_r1", "text_median_rank"} <= {record["metric"] for record in records}
+    assert {"spearman", "perplexity", "bleu4", "image_r1", "text_median_rank"} <= {
+        record["metric"] for record in records
+    }
     assert mmsem.info("f.h5")["fusion"] == {"level": "score", "rank": "full", "text_weight": 0.85}
 
 
 @pytest.mark.parametrize("missing", ["drop", "zero"])
 def test_the_papers_blocks_are_lmi_of_summed_histograms(run, here, missing):
-    mixed, images = Artifact(mmsem.mix(run.text, run.images, "m.h5", block_rank="full", missing=missing)), Images(run.images)
-    sums = np.array([images.features[[tags == [word] for tags in images.tags]].sum(axis=0) for word in mixed["words"]], float)
+    mixed, images = (
+        Artifact(mmsem.mix(run.text, run.images, "m.h5", block_rank="full", missing=missing)),
+        Images(run.images),
+    )
+    sums = np.array(
+        [images.features[[tags == [word] for tags in images.tags]].sum(axis=0) for word in mixed["words"]], float
+    )
     with np.errstate(all="ignore"):
         lmi = sums * np.nan_to_num(np.log(sums * sums.sum() / np.outer(sums.sum(axis=1), sums.sum(axis=0)))).clip(0)
     np.testing.assert_allclose(dense(mixed["visual"]), unit(lmi), atol=1e-5)
@@ -65,7 +82,9 @@ def test_the_papers_blocks_are_lmi_of_summed_histograms(run, here, missing):
 
 
 def test_max_dim_keeps_the_cosines_it_can(run, here):
-    wide, narrow = (mmsem.load_space(mmsem.fuse(run.mixed, "f.h5", rank=24, max_dim=width)).vectors for width in (99, 24))
+    wide, narrow = (
+        mmsem.load_space(mmsem.fuse(run.mixed, "f.h5", rank=24, max_dim=width)).vectors for width in (99, 24)
+    )
     assert (wide.shape[1], narrow.shape[1]) == (48, 24)
     np.testing.assert_allclose(gram(unit(narrow)), gram(unit(wide)), atol=1e-3)
 
@@ -81,7 +100,9 @@ def test_the_named_cases_never_show_predicted_vectors_as_the_image_model(run, he
 
 
 def test_pairs_seen_in_tuning_are_left_out(run, here):
-    swapped = "".join(f"{b.upper()},{a},{r}\n" for a, b, r in (line.split(",") for line in run.dev.read_text().split()[1:11]))
+    swapped = "".join(
+        f"{b.upper()},{a},{r}\n" for a, b, r in (line.split(",") for line in run.dev.read_text().split()[1:11])
+    )
     [record] = spearman(run.fused, here("r.csv", run.test.read_text() + swapped)).values()
     assert (record["overlap"], record["total"]) == (10, 315)
 
@@ -91,22 +112,39 @@ def test_undefined_scores_are_explained(run, here, cli):
     here("few.csv", f"{words[0]},{words[1]},1\nx,y,2\nx,z,3\n")
     here("flat.csv", "".join(f"{words[0]},{word},1\n" for word in words[1:9]))
     records = json.loads(cli(f"evaluate {run.text} -b few.csv -b flat.csv --json").stdout)
-    assert {(r["value"], r["undefined"]) for r in records} == {(None, "only 1 pairs are covered"), (None, "the ratings are constant")}
+    assert {(r["value"], r["undefined"]) for r in records} == {
+        (None, "only 1 pairs are covered"),
+        (None, "the ratings are constant"),
+    }
 
 
 def test_subsets_and_changed_look_ups(here, cli):
     mmsem.import_vectors(here("v.txt", "paint 1 0\ndog 1 1\ncat 1 3\nidea 0 1\n"), "v.h5", lemmatize="en")
     here("r.csv", "paint,painting,9\ndogs,cat,7\ndog,paint,5\ncat,paint,2\nidea,dog,1\n")
-    here("c.txt", "Word\tConc.M\tConc.SD\n" + "".join(f"{word}\t{4.5 if word != 'idea' else 1.5}\t1\n" for word in ("paint", "painting", "dogs", "dog", "cat", "idea")))
+    here(
+        "c.txt",
+        "Word\tConc.M\tConc.SD\n"
+        + "".join(
+            f"{word}\t{4.5 if word != 'idea' else 1.5}\t1\n"
+            for word in ("paint", "painting", "dogs", "dog", "cat", "idea")
+        ),
+    )
     records = mmsem.evaluate("v.h5", benchmark="r.csv", concreteness="c.txt")
-    assert {r["benchmark"]: r["scored"] for r in records} == {"r.csv": 5, "r.csv [concrete]": 4, "r.csv [not concrete]": 1}
+    assert {r["benchmark"]: r["scored"] for r in records} == {
+        "r.csv": 5,
+        "r.csv [concrete]": 4,
+        "r.csv [not concrete]": 1,
+    }
     assert records[0]["changed_words"] == [["dogs", "dog"], ["painting", "paint"]]
     assert "collapsed  paint     painting" in cli("evaluate v.h5 -b r.csv --list-changes").stdout
 
 
 def test_categories_score_and_tune(run, here):
     classes = {"sea": "waves salt tide reef", "forest": "trees moss leaves roots", "town": "streets roofs lamps walls"}
-    gold = here("classes.csv", "word,class\n" + "".join(f"{word},{name}\n" for name, words in classes.items() for word in words.split()))
+    gold = here(
+        "classes.csv",
+        "word,class\n" + "".join(f"{word},{name}\n" for name, words in classes.items() for word in words.split()),
+    )
     [record] = mmsem.evaluate(run.text, benchmark=gold)
     assert (record["metric"], record["value"], record["covered"]) == ("purity", 1, 12)
     held_out = here("held.csv", "word,class\nwaves,a\nsalt,a\nmoss,b\n")
@@ -117,7 +155,15 @@ def test_categories_score_and_tune(run, here):
 def test_the_relation_profile(here):
     angles = np.random.default_rng(0).uniform(0, 0.05, (5, 8)) + np.linspace(0.1, 1.5, 8)
     rows = [(f"c{c}", f"w{c}{r}", RELATIONS[r], angle) for (c, r), angle in np.ndenumerate(angles)]
-    mmsem.import_vectors(here("v.txt", "far -1 0\n" + "".join(f"c{c} 1 0\n" for c in range(5)) + "".join(f"{w} {np.cos(a)} {np.sin(a)}\n" for _, w, _, a in rows)), "v.h5")
+    mmsem.import_vectors(
+        here(
+            "v.txt",
+            "far -1 0\n"
+            + "".join(f"c{c} 1 0\n" for c in range(5))
+            + "".join(f"{w} {np.cos(a)} {np.sin(a)}\n" for _, w, _, a in rows),
+        ),
+        "v.h5",
+    )
     gold = here("bless.txt", "".join(f"{c}-n\tclass\t{r}\t{word}-n\n" for c, w, r, _ in rows for word in (w, "far")))
     records, expected = mmsem.evaluate("v.h5", benchmark=gold), stats.zscore(np.cos(angles), axis=1)
     assert [record["value"] for record in records] == pytest.approx(expected.mean(axis=0), abs=1e-4)
@@ -140,7 +186,9 @@ def test_topics_and_other_spaces_feed_the_chain(run, here):
     np.testing.assert_allclose(topics.vectors.sum(axis=1), 1, rtol=1e-5)
     assert spearman("topics.h5", run.test)["topics.h5"]["value"] > 0.1
     mmsem.mix(mmsem.reduce(run.text, "t.h5", rank=8), mmsem.reduce(run.images, "v.h5", rank=8), "m.h5")
-    assert spearman([run.text, mmsem.fuse("m.h5", "f.h5", tune=run.dev)], run.test, by_photos=True)["f.h5"]["total"] == 0
+    assert (
+        spearman([run.text, mmsem.fuse("m.h5", "f.h5", tune=run.dev)], run.test, by_photos=True)["f.h5"]["total"] == 0
+    )
     assert spearman([run.text, "f.h5"], run.test)["f.h5"]["gain"] > 0.05
 
 
@@ -157,7 +205,12 @@ def test_a_study_in_french_from_folders_and_a_workbook(run, world, here, cli):
     for row, [tag] in enumerate(images.tags):
         here(f"photos/{unicodedata.normalize('NFD', french[tag].title())}/{row}.PNG", images.file(row).read_bytes())
     lines = [line.split() for line in (world / "corpus.txt").read_text().splitlines()]
-    here("corpus.txt", "".join(f"Nous {w[1]} les {french[w[3]].replace('crème', 'crèmes')} près des {w[6]} et {w[8]}\n" for w in lines))
+    here(
+        "corpus.txt",
+        "".join(
+            f"Nous {w[1]} les {french[w[3]].replace('crème', 'crèmes')} près des {w[6]} et {w[8]}\n" for w in lines
+        ),
+    )
     here("cibles.txt", "\r\n".join(french.values()).encode("cp1252"))
     here("photos/bête rare/1.png", images.file(0).read_bytes())
     cli("count corpus.txt --lemmatize fr --targets cibles.txt --subsample 0 -o text.h5")
@@ -166,7 +219,12 @@ def test_a_study_in_french_from_folders_and_a_workbook(run, world, here, cli):
 
     def tuned(ratings):
         book = openpyxl.Workbook()
-        for row in [["Étude 1"], [], ["Mot 1", "Mot 2", "Note"], *zip(map(french.get, pairs.first), map(french.get, pairs.second), ratings, strict=True)]:
+        for row in [
+            ["Étude 1"],
+            [],
+            ["Mot 1", "Mot 2", "Note"],
+            *zip(map(french.get, pairs.first), map(french.get, pairs.second), ratings, strict=True),
+        ]:
             book.active.append(row)
         book.save("notes.xlsx")
         return json.loads(cli("evaluate mixed.h5 -b notes.xlsx --folds 5 --json").stdout)[2]

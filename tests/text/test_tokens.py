@@ -10,8 +10,13 @@ from mmsem.text.types import TypeTable
 from mmsem.words import fold
 
 # The tokeniser's specification.
-WORD = regex.compile(r"[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}\u200c\u200d\u00ad\u200e\u200f\u2060\ufeff]|['’_\-‐‑](?=[\p{L}\p{N}]))*")
-TEXT = st.text(st.sampled_from("ab Z9'’-_.,\n\r\t\0é\u0301\u00a0\u00adषि字😀\ufeff") | st.characters(codec="utf-8", exclude_characters="ʼ"))
+WORD = regex.compile(
+    r"[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}\u200c\u200d\u00ad\u200e\u200f\u2060\ufeff]|['’_\-‐‑](?=[\p{L}\p{N}]))*"
+)
+TEXT = st.text(
+    st.sampled_from("ab Z9'’-_.,\n\r\t\0é\u0301\u00a0\u00adषि字😀\ufeff")
+    | st.characters(codec="utf-8", exclude_characters="ʼ")
+)
 
 
 def scan(blocks, **options):
@@ -37,7 +42,9 @@ def test_the_kernel_survives_any_bytes(data):
 
 
 def test_one_word_stays_one_word():
-    assert tokenize(["Don’t re-use naïve, nai\u0308ve\u00a0हिन्दी Привет!"]) == [["don't", "re-use", "naïve", "naïve", "हिन्दी", "привет"]]
+    assert tokenize(["Don’t re-use naïve, nai\u0308ve\u00a0हिन्दी Привет!"]) == [
+        ["don't", "re-use", "naïve", "naïve", "हिन्दी", "привет"]
+    ]
 
 
 def test_sentences_end_at_stops_but_not_inside_numbers():

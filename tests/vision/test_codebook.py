@@ -1,20 +1,47 @@
 import numpy as np
 import pytest
+import torch
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 from mmsem import devices
-from mmsem.vision.codebook import Assigner, learn_codebook
-from mmsem.vision.visual_words import Histograms, read_patches
+from mmsem.vision.assignment import LANES, SHORTLIST, Assigner
+from mmsem.vision.codebook import learn_codebook
+from mmsem.vision.visual_words import Histograms, read_patches, sample_descriptors
+
+
+def smooth(rows, seed=0):
+    """Like descriptors, most of their variance lies along a few axes."""
+    random = np.random.default_rng(seed)
+    axes = np.random.default_rng(9).normal(size=(200, 384)) / np.arange(1, 201)[:, None] ** 0.7
+    return (100 + 40 * random.normal(size=(rows, 200)) @ axes).clip(0, 255).astype(np.uint8)
 
 
 @pytest.mark.parametrize("integer", [True, False])
-@pytest.mark.parametrize(("rows", "centres"), [(1, 1), (3, 7), (700, 333)])
-def test_assignment_is_exact(monkeypatch, integer, rows, centres):
+@pytest.mark.parametrize(("rows", "size"), [(1, 1), (3, 7), (300, 64), (1500, 1333)])
+def test_assignment_is_the_nearest_on_its_shortlist(monkeypatch, integer, rows, size):
     if not integer:
         monkeypatch.setattr(devices, "cpu_has", lambda _: False)
-    descriptors, codebook = np.split(np.random.default_rng(0).choice([0, 1, 90, 255], (rows + centres, 384)).astype(np.uint8), [rows])
-    np.testing.assert_array_equal(Assigner(codebook).nearest(descriptors), cdist(descriptors, codebook, "sqeuclidean").argmin(axis=1))
+    descriptors, centres = smooth(rows), smooth(size, 1)
+    descriptors[0], assigner = 255, Assigner(centres)
+    rough, exact = (
+        cdist(*map(assigner.project, (descriptors, centres)), "sqeuclidean"),
+        cdist(descriptors, centres, "sqeuclidean"),
+    )
+    lanes = np.array([rough[:, lane::LANES].min(axis=1, initial=np.inf) for lane in range(LANES)]).T
+    bars = np.array([sorted(set(own))[:SHORTLIST][-1:] for own in lanes])
+    expected = np.where(rough <= bars, exact, np.inf).argmin(axis=1)
+    np.testing.assert_array_equal(assigner.nearest(descriptors), expected)
+    products = assigner.project(descriptors).int() @ torch.from_numpy(assigner._points).int()
+    np.testing.assert_array_equal(assigner._rerank_tensors(products, descriptors), expected)
+    assert (expected == exact.argmin(axis=1)).mean() > 0.99
+
+
+def test_real_descriptors_go_to_their_nearest_centre(shared):
+    photos = [(path, 0) for path in sorted((shared / "coco/train2017").iterdir())[:20]]
+    sample = sample_descriptors(photos, 600, 5, 200)
+    centres, others = learn_codebook(sample[:10_000], 2000, 3, 0), sample[10_000:]
+    assert (Assigner(centres).nearest(others) == cdist(others, centres, "sqeuclidean").argmin(axis=1)).mean() > 0.99
 
 
 def test_kmeans_is_as_good_as_scikit_learns():
@@ -33,6 +60,8 @@ def test_histograms_count_each_patch_in_its_cell(world):
     path = world / "photos/00001.png"
     pixels, patches = read_patches(path, 7, 500)
     codebook, expected = patches.descriptors[::37], np.zeros((3, 3, len(patches.descriptors[::37])))
-    for (x, y, _), word in zip(patches.frames, cdist(patches.descriptors, codebook, "sqeuclidean").argmin(axis=1), strict=True):
+    for (x, y, _), word in zip(
+        patches.frames, cdist(patches.descriptors, codebook, "sqeuclidean").argmin(axis=1), strict=True
+    ):
         expected[3 * y // pixels.shape[0], 3 * x // pixels.shape[1], word] += 1
-    np.testing.assert_array_equal(Histograms(codebook, 3, 7, 500)([path])[0].toarray()[0], expected.ravel())
+    np.testing.assert_array_equal(Histograms(Assigner(codebook), 3, 7, 500)([path])[0].toarray()[0], expected.ravel())

@@ -1,0 +1,183 @@
+"""The scores of docs/results.md. Stages whose output is current are not run again."""
+
+import functools
+import itertools
+import json
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import mmsem as api
+from benchmarks import inputs
+from benchmarks.measure import Absent, mmsem, row, run_cases
+from mmsem.text.tokens import tokenize
+from mmsem.text.vocabulary import english_stop_words
+from mmsem.words import lemmatizer
+
+Record = dict[str, Any]
+_CAPTION_METRICS = ("perplexity", "bleu1", "bleu4", "sampled_bleu1", "sampled_bleu3", "cider", "image_r1", "text_r1")
+
+
+def _stage(config: str, *arguments: object) -> Any:
+    """Runs a command whose last argument is its output."""
+    mmsem(*arguments[:-1], "-o", arguments[-1], f"--config {config}" if config else "")
+    return arguments[-1]
+
+
+def _evaluate(*arguments: object) -> list[Record]:
+    return [r for r in json.loads(mmsem("evaluate", *arguments, "--json").result) if r["metric"] != "pearson"]
+
+
+def _rows(records: list[Record], label: str = "") -> Iterator[str]:
+    """One row per benchmark, one column per model."""
+    for at, (benchmark, group) in enumerate(itertools.groupby(records, lambda record: record["benchmark"])):
+        own = list(group)
+        if not at:
+            yield "| | Items | " + " | ".join(record.get("case") or Path(record["model"]).stem for record in own) + " |"
+        cells = [f"{r['value']:.3f}" + (f" (p {r['p']:.3f})" if "p" in r else "") for r in own]
+        yield f"| {label}{Path(benchmark).name} | {own[0]['scored']}/{own[0]['total']} | {' | '.join(cells)} |"
+
+
+def _controls(setup: Namespace, config: str, name: str, text: Path, images: Path, tune: str) -> list[Path]:
+    return [
+        _stage(
+            config,
+            "fuse",
+            _stage(config, "mix", text, images, "--control", kind, setup.work / f"{name}-{kind}-mixed.h5"),
+            tune,
+            setup.work / f"{name}-{kind}-control.h5",
+        )
+        for kind in ("text", "random")
+    ]
+
+
+def paper(setup: Namespace) -> Iterator[str]:
+    config, gold, images = "bruni2014", setup.data / "benchmarks", inputs.visual_words(setup)
+    topics = _stage("", "topics", images, "--min-photos 5", setup.work / "MixLDA.h5")
+    for window, boundary in ((2, "sentence"), (20, "line")):
+        home, tune = setup.work.parent / ("bruni" if window == 2 else "bruni20"), f"--tune {inputs.men(setup, 'dev')}"
+        text = _stage(
+            config, "count", setup.data / "wikipedia", f"--window {window} --boundary {boundary}", home / "text.h5"
+        )
+        mixed = _stage(config, "mix", text, images, home / "mixed.h5")
+        controls = _controls(setup, config, f"window{window}", text, images, tune)
+        rated = (
+            "-b",
+            inputs.men(setup, "test"),
+            "-b",
+            gold / "wordsim353.csv",
+            "--concreteness",
+            gold / "concreteness.txt",
+        )
+        yield from _rows(_evaluate(mixed, topics, *controls, tune, *rated, "--config", config), f"Window{window}, ")
+        classes = ("--tune", gold / "battig.csv", "--hold-out", gold / "ap.csv", "-b", gold / "ap.csv")
+        yield from _rows(_evaluate(mixed, topics, *classes, "--config", config), f"Window{window}, ")
+    for model in ("b", "lbl"):
+        output = setup.work.parent / "bruni/captioner.h5" if model == "b" else setup.work / "lbl.h5"
+        records = _evaluate(
+            _stage(config, "train-mlbl", images, "--model", model, output), "--images", images, "--tasks perplexity"
+        )
+        yield f"Model {model} on visual words: test perplexity {records[0]['value']:.2f}"
+
+
+def skip_gram(setup: Namespace) -> Path:
+    """gensim's skip-gram on the corpus with our tokens, lemmas and stop list."""
+    if (output := setup.work / "skip-gram.h5").exists():
+        return output
+    try:
+        from gensim.models import Word2Vec
+    except ImportError:
+        raise Absent("gensim") from None
+
+    lemma, stop_words = functools.cache(lemmatizer("en")), set(english_stop_words())
+    with (corpus := setup.work / "lemmas.txt").open("w") as file, inputs.raw_text(setup).open() as raw:
+        while lines := raw.readlines(2**23):
+            kept = (
+                [lemma(w) for w in words if w not in stop_words and lemma(w) not in stop_words]
+                for words in tokenize(lines)
+            )
+            file.writelines(" ".join(words) + "\n" for words in kept)
+    start = time.perf_counter()
+    model = Word2Vec(
+        corpus_file=str(corpus), sg=1, vector_size=300, window=10, min_count=10, sample=1e-4, epochs=5, workers=2
+    )
+    (setup.work / "skip-gram.seconds").write_text(f"{time.perf_counter() - start:.0f}")
+    model.wv.save_word2vec_format(setup.work / "skip-gram.bin", binary=True)
+    return api.import_vectors(setup.work / "skip-gram.bin", output, lemmatize="en")
+
+
+def best(setup: Namespace) -> Iterator[str]:
+    home, gold, tune = setup.work.parent / "best", setup.data / "benchmarks", f"--tune {inputs.men(setup, 'dev')}"
+    text, images = _stage("best", "count", setup.data / "wikipedia", home / "text.h5"), inputs.encoded(setup)
+    fused = _stage("best", "fuse", _stage("best", "mix", text, images, home / "mixed.h5"), tune, home / "fused.h5")
+    models = [fused, *_controls(setup, "best", "best", text, images, tune), text, skip_gram(setup)]
+    tests = [
+        inputs.men(setup, "dev"),
+        inputs.men(setup, "test"),
+        gold / "wordsim353.csv",
+        gold / "SimLex-999.txt",
+        gold / "ap.csv",
+    ]
+    yield from _rows(
+        _evaluate(*models, *(f"-b {path}" for path in tests), "--by-photos --concreteness", gold / "concreteness.txt")
+    )
+    yield f"Skip-gram trained for {(setup.work / 'skip-gram.seconds').read_text()} s."
+
+
+def defaults(setup: Namespace) -> Iterator[str]:
+    text, images = _stage("", "count", setup.data / "wikipedia", setup.work / "text.h5"), inputs.visual_words(setup)
+    fused = _stage("", "fuse", _stage("", "mix", text, images, setup.work / "mixed.h5"), setup.work / "fused.h5")
+    yield from _rows(
+        _evaluate(fused, *_controls(setup, "", "default", text, images, ""), "-b", inputs.men(setup, "dev"))
+    )
+
+
+def captioner(setup: Namespace) -> Iterator[str]:
+    images = inputs.encoded(setup)
+    model = _stage("best", "train-mlbl", images, setup.work.parent / "best/captioner.h5")
+    yield mmsem("evaluate", model, "--images", images, "--format markdown").result
+
+
+def song(setup: Namespace) -> Iterator[str]:
+    encoded, began = inputs.encoded(setup), time.perf_counter()
+    variants = {
+        "LBL": (encoded, "--model lbl"),
+        "MLBL-B": (encoded, ""),
+        "MLBL-F": (encoded, "--model f"),
+        "MLBL-KN": (encoded, "--labels kneser-ney"),
+        "MLBL-Skip": (encoded, "--labels skip-gram"),
+        "MLBL-B, word2vec embeddings": (encoded, f"--embeddings {skip_gram(setup)}"),
+        "MLBL-B, visual words": (inputs.visual_words(setup), ""),
+    }
+    for share, seeds in ((0.1, range(3)), (1, range(1))):
+        yield row(f"Share {share}", *_CAPTION_METRICS)
+        for at, (name, (images, options)) in enumerate(variants.items()):
+            runs = []
+            for seed in seeds:
+                model = _stage(
+                    "song2016",
+                    "train-mlbl",
+                    images,
+                    options,
+                    f"--train-share {share} --seed {seed}",
+                    setup.work / f"song-{at}-{share}-{seed}.h5",
+                )
+                records = _evaluate(model, "--images", images, "--config song2016 --resamples 0")
+                runs.append({record["metric"]: record["value"] for record in records if not record.get("baseline")})
+            yield row(name, *(_spread([run.get(metric) for run in runs]) for metric in _CAPTION_METRICS))
+    yield f"The study took {time.perf_counter() - began:.0f} s."
+
+
+def _spread(values: list[Any]) -> str:
+    if None in values:
+        return ""
+    digits = 1 if values[0] > 5 else 3
+    return f"{np.mean(values):.{digits}f}" + (f" ± {np.std(values, ddof=1):.{digits}f}" if len(values) > 1 else "")
+
+
+if __name__ == "__main__":
+    run_cases({case.__name__: case for case in (paper, best, defaults, captioner, song)}, __doc__)
