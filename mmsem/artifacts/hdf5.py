@@ -39,7 +39,8 @@ def write(path: Path, tree: Tree, attributes: Mapping[str, Any]) -> None:
 
 
 def _write_tree(group: h5py.Group, tree: Tree, hashed: Any) -> None:
-    for name, value in tree.items():
+    for name in sorted(tree):  # The hash must not depend on the order in which the tree was built.
+        value = tree[name]
         content = None if name in _WHEREABOUTS else hashed
         if isinstance(value, Mapping):
             _write_tree(group.create_group(name), value, content)

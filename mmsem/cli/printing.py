@@ -78,7 +78,7 @@ def _scores(records: list[Record], layout: str, list_changes: bool) -> str:
 
 def _changes(records: list[Record]) -> str:
     rows: list[Sequence[str]] = [
-        (record.get("file", record["model"]), kind, *words)
+        (record.get("file") or record["model"], kind, *words)
         for record in records
         for kind, key in (("changed", "changed_words"), ("collapsed", "collapsed_pairs"))
         for words in record.get(key, [])
