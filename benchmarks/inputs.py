@@ -12,8 +12,6 @@ from mmsem.datasets.photos import photo_files
 from mmsem.settings import Count
 from mmsem.text.tokens import tokenize
 
-PAPER_TEXT = {"max_words": 30_000, "contexts": 30_000, "decay": "none", "subsample": 0, "min_count": 1}
-
 
 def men(setup: Namespace, split: str) -> Path:
     return setup.data / f"benchmarks/MEN/MEN_dataset_lemma_form.{split}"
@@ -61,7 +59,7 @@ def linked(paths: list[Path], folder: Path) -> Path:
 
 def random_vectors(setup: Namespace, rows: int, real_words: list[str] | None = None) -> Path:
     """A word2vec text file with 300 columns of five decimals."""
-    from mmsem.datasets.vector_files import write_vectors
+    from mmsem.datasets.vector_writing import write_vectors
 
     if not (path := setup.work / f"vectors-{rows}.txt").exists():
         names = [*(real_words or []), *(f"Word_{number}" for number in range(rows))][:rows]

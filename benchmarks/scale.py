@@ -42,15 +42,7 @@ def _respelt(text: bytes, copy: int) -> bytes:
 
 def paper_size(setup: Namespace) -> Iterator[str]:
     text, images, mixed = (setup.work / f"paper-{name}.h5" for name in ("text", "images", "mixed"))
-    api.count(
-        inputs.raw_text(setup),
-        text,
-        window=20,
-        lemmatize="en",
-        stop_words="english",
-        weighting="lmi",
-        **inputs.PAPER_TEXT | {"max_words": 20_000},
-    )
+    mmsem("count", inputs.raw_text(setup), "--config bruni2014 --window 20 --boundary line --max-words 20000 -o", text)
     if not images.exists():
         _generated_images(images, Artifact(text)["words"], 100_000)
     mix = mmsem(

@@ -132,15 +132,7 @@ def visual_words(setup: Namespace) -> Iterator[str]:
 
 def svd(setup: Namespace) -> Iterator[str]:
     text, mixed = setup.work / "text.h5", setup.work / "mixed.h5"
-    api.count(
-        inputs.raw_text(setup),
-        text,
-        window=2,
-        lemmatize="en",
-        stop_words="english",
-        weighting="lmi",
-        **inputs.PAPER_TEXT,
-    )
+    mmsem("count", inputs.raw_text(setup), "--config bruni2014 -o", text)
     images = inputs.visual_words(setup)
     reduce = mmsem("reduce", text, "--rank 500 --force -o", setup.work / "reduced.h5", repeats=setup.repeats)
     paper = "--block-rank full --visual-share 0.5 --min-photos 5 --force"

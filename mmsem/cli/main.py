@@ -20,11 +20,14 @@ from mmsem.options import alternatives, flag, is_repeated
 from mmsem.progress import log
 
 _METAVARS = {"int": "N", "float": "X", "str": "TEXT", "Path": "FILE"}
-_TABLE_FORMATS = ["table", "csv", "markdown", "latex"]
 
 
 class _Stopped(BaseException):
     """A signal, as an exception, so that stages save their progress on the way out."""
+
+
+def _variable(command: str, option: str) -> str:
+    return f"MMSEM_{command}_{option}".upper().replace("-", "_")
 
 
 def _option(command: str, field: dataclasses.Field[Any]) -> click.Option:
@@ -40,7 +43,7 @@ def _option(command: str, field: dataclasses.Field[Any]) -> click.Option:
         type=None if is_flag else click.Choice(words, case_sensitive=False) if words and not types else click.Path(),
         multiple=is_repeated(field),
         metavar=None if is_flag else "|".join(words + types) or "FILE",
-        envvar=f"MMSEM_{command}_{field.name}".upper().replace("-", "_"),
+        envvar=_variable(command, field.name),
         help=field.metadata["help"] + shown,
     )
 
@@ -68,25 +71,11 @@ def _parameters(name: str, command: Command) -> Iterator[click.Parameter]:
     if command.prints:
         yield click.Option(["--json", "as_json"], is_flag=True, help="Print JSON.")
     if name == "evaluate":
-        yield click.Option(
-            ["--format", "layout"], type=click.Choice(_TABLE_FORMATS), help="How to print.  [default: table]"
-        )
-        yield click.Option(
-            ["--list-changes"], is_flag=True, help="List look-ups that changed a word or collapsed a pair."
-        )
-    yield click.Option(
-        ["--config"],
-        type=click.Path(),
-        metavar="FILE",
-        envvar="MMSEM_CONFIG",
-        help="A TOML file, or a shipped config's name.",
-    )
-    yield click.Option(
-        ["-q", "--quiet"],
-        is_flag=True,
-        envvar=f"MMSEM_{name}_QUIET".upper().replace("-", "_"),
-        help="Log only warnings and errors.",
-    )
+        layouts = click.Choice(["table", "csv", "markdown", "latex"])
+        yield click.Option(["--format", "layout"], type=layouts, help="How to print.  [default: table]")
+        yield click.Option(["--list-changes"], is_flag=True, help="List changed look-ups and collapsed pairs.")
+    yield click.Option(["--config"], type=click.Path(), metavar="FILE", help="A TOML file, or a shipped config's name.")
+    yield click.Option(["-q", "--quiet"], is_flag=True, envvar=_variable(name, "quiet"), help="Log only problems.")
 
 
 def _build(name: str, command: Command) -> click.Command:

@@ -77,10 +77,8 @@ def _json(path: Path, text: str) -> Iterator[Photo]:
             yield from _karpathy(whole, path) if is_karpathy else _coco(whole, path)
         else:
             for number, record in enumerate(whole if isinstance(whole, list) else records, 1):
-                names = _name_columns(list(record))
-                yield _record(
-                    {name: list(record.values())[at] for name, at in names.items()}, f"{path}, record {number}"
-                )
+                values, columns = list(record.values()), _name_columns(list(record))
+                yield _record({name: values[at] for name, at in columns.items()}, f"{path}, record {number}")
     except json.JSONDecodeError as error:
         raise MmsemError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from None
     except (KeyError, TypeError, AttributeError, RecursionError) as error:
@@ -146,20 +144,21 @@ def _table(path: Path) -> Iterator[Photo]:
     unread = [cell for at, cell in enumerate(header) if cell and at not in (*columns.values(), *numbered)]
     if unread and not numbered and not {"caption", "tags"} & columns.keys():
         log.warning("%s has no 'caption' or 'tags' column; these are not read: %s.", path, ", ".join(unread))
-    last = len(header) - 1
     for row in rows[start + 1 :]:
-        where = f"{path}, line {row.line}"
-        if row.cells == header or row.cells[0].startswith("# "):
-            continue
-        if len(row.cells) > len(header) and last not in (columns.get("caption"), columns.get("tags")):
-            raise MmsemError(f"{where}: more cells than headings. Put quotation marks around text with separators.")
-        if any(re.search(r"\n.*\.(jpe?g|png|webp)\b", cell, re.IGNORECASE) for cell in row.cells):
-            raise MmsemError(f"{where}: a quotation mark is not closed, so this cell runs into the next rows.")
-        photo = _record(
-            {name: ", ".join(row.cells[at:]) if at == last else row.cell(at) for name, at in columns.items()}, where
-        )
-        photo.captions += filter(None, map(row.cell, numbered))
-        yield photo
+        if row.cells != header and not row.cells[0].startswith("# "):
+            photo = _row_record(row, columns, len(header), f"{path}, line {row.line}")
+            photo.captions += filter(None, map(row.cell, numbered))
+            yield photo
+
+
+def _row_record(row: tables.Row, columns: dict[str, int], width: int, where: str) -> Photo:
+    """Text in the last column may hold separators without being quoted."""
+    if len(row.cells) > width and width - 1 not in (columns.get("caption"), columns.get("tags")):
+        raise MmsemError(f"{where}: more cells than headings. Put quotation marks around text with separators.")
+    if any(re.search(r"\n.*\.(jpe?g|png|webp)\b", cell, re.IGNORECASE) for cell in row.cells):
+        raise MmsemError(f"{where}: a quotation mark is not closed, so this cell runs into the next rows.")
+    row = tables.Row(row.line, [*row.cells[: width - 1], ", ".join(row.cells[width - 1 :])])
+    return _record({name: row.cell(at) for name, at in columns.items()}, where)
 
 
 def _record(record: dict[str, Any], where: str) -> Photo:

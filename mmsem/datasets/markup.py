@@ -99,10 +99,10 @@ def _vertical(lines: Lines, name: str, settings: Count) -> Iterator[str]:
             yield _END if line.startswith(("<text", "</text", "<doc", "</doc")) else "\n" if ends else ""
             continue
         columns = columns or _columns(cells, settings)
-        if len(cells) <= max(columns or [1]):
+        word, lemma, pos = columns or ((0, 2, 1) if len(cells) == 3 else (0, 1, 2))
+        if len(cells) <= max(word, lemma, pos):
             raise MmsemError(f"{name}, line {number}: too few tab-separated columns. Name them with --columns.")
-        word, lemma, pos = columns or (0, 2, 1)
-        yield token(cells[word], cells[lemma], cells[pos]) if len(cells) > 2 or columns else ""
+        yield token(cells[word], cells[lemma], cells[pos])
 
 
 def _columns(cells: list[str], settings: Count) -> tuple[int, int, int] | None:
@@ -113,13 +113,9 @@ def _columns(cells: list[str], settings: Count) -> tuple[int, int, int] | None:
             raise UsageError("--columns must name pos, and word or lemma, as in word,pos,lemma.")
         word = names.index("word" if "word" in names else "lemma")
         return word, names.index("lemma") if "lemma" in names else word, names.index("pos")
-    if len(cells) > 3:
-        return 0, 1, 2
-    if len(cells) < 3:
-        return 0, 2, 1
-    # Lemmas resemble their words; of the other two columns, the one that does not is the tag.
-    alike = [cell.lower()[:2] == cells[0].lower()[:2] or not cell[:2].isupper() for cell in cells[1:]]
-    return {(True, False): (0, 1, 2), (False, True): (0, 2, 1)}.get((alike[0], alike[1]))
+    # Of the two columns after the word, the tag is in capitals and does not resemble it.
+    is_tag = tuple(cell[:2].isupper() and cell[:2].lower() != cells[0][:2].lower() for cell in cells[1:3])
+    return (0, 1, 2) if is_tag == (False, True) else (0, 2, 1) if is_tag == (True, False) else None
 
 
 def _token_maker(settings: Count) -> Callable[[str, str, str], str]:

@@ -24,13 +24,10 @@ def read_dataset(dataset: Path, images: Path | None = None) -> list[Photo]:
     if images and not images.is_dir():
         raise MmsemError(f"--images {images}: no such folder.")
     photos: dict[Path, Photo] = {}
-    for home, records in _sources(files.require(dataset)):
-        records = list(records)
-        base = _photo_folder(
-            [photo.name for photo in records],
-            images or home,
-            look_beside=not images and dataset != home and bool(_ANNOTATION_FOLDER.search(home.absolute().name)),
-        )
+    look_beside = not images and dataset.is_file() and bool(_ANNOTATION_FOLDER.search(dataset.absolute().parent.name))
+    home = images or (dataset.parent if dataset.is_file() else dataset)
+    for records in _sources(files.require(dataset), home):
+        base = _photo_folder([photo.name for photo in records], home, look_beside=look_beside)
         for record in records:
             record.path = base / record.name
             _merge(photos.setdefault(record.path, record), record, dataset)
@@ -43,34 +40,31 @@ def read_dataset(dataset: Path, images: Path | None = None) -> list[Photo]:
     return found
 
 
-def _sources(dataset: Path) -> list[tuple[Path, Iterable[Photo]]]:
-    """Each source of records, with the folder that its photos are looked for from."""
-    if dataset.is_file():
-        return [(dataset.parent, annotations.read_annotations(dataset))]
-    if not any(dataset.glob("manifest.*")):
-        for pattern in _NATIVE:
-            found = sorted([*dataset.glob(pattern), *dataset.glob(f"[!._]*/{pattern}")])
-            if found := found if pattern == "captions_*.json" else found[:1]:
-                sources = [(dataset, list(annotations.read_annotations(path))) for path in found]
-                return _with_photos(sources) if len(sources) > 1 else list(sources)
+def _sources(dataset: Path, home: Path) -> list[list[Photo]]:
+    """The records of each annotation file, or of whatever stands in for one."""
+    if paths := [dataset] if dataset.is_file() else _annotation_files(dataset):
+        sources = [list(annotations.read_annotations(path)) for path in paths]
+        # COCO's annotations come for every split, whichever photos were downloaded.
+        return [own for own in sources if _folders_holding([photo.name for photo in own], [home])] or sources
     for name in ("annotations_complete_eng", "annotations"):
         if any((dataset / name).glob("*/*.eng")):
-            return [(dataset, annotations.iapr(dataset / name))]
+            return [list(annotations.iapr(dataset / name))]
     if any(dataset.glob("labels/*.desc")):
-        return [(dataset, annotations.esp_game(dataset / "labels"))]
+        return [list(annotations.esp_game(dataset / "labels"))]
+    return [list(_folders(dataset))]
+
+
+def _annotation_files(dataset: Path) -> list[Path]:
     tables = [path for path in sorted(dataset.glob("[!.~]*")) if path.suffix.lower() in _MANIFESTS]
-    manifests = [path for path in tables if path.stem == "manifest"] or list(filter(annotations.is_manifest, tables))
+    if not (manifests := [path for path in tables if path.stem == "manifest"]):
+        for pattern in _NATIVE:
+            found = sorted([*dataset.glob(pattern), *dataset.glob(f"[!._]*/{pattern}")])
+            if found and (pattern != "results.csv" or annotations.is_manifest(found[0])):
+                return found if pattern == "captions_*.json" else found[:1]
+        manifests = list(filter(annotations.is_manifest, tables))
     if len(manifests) > 1:
-        raise MmsemError(
-            f"{dataset} holds several manifests: {some([p.name for p in manifests])}. Give the one to read."
-        )
-    return [(dataset, annotations.read_annotations(manifests[0]) if manifests else _folders(dataset))]
-
-
-def _with_photos(sources: list[tuple[Path, list[Photo]]]) -> list[tuple[Path, Iterable[Photo]]]:
-    """COCO's annotations come for every split, whichever photos were downloaded."""
-    present = [(home, records) for home, records in sources if _folders_holding([r.name for r in records], [home])]
-    return list(present or sources)
+        raise MmsemError(f"{dataset} holds several manifests: {some([p.name for p in manifests])}. Give one of them.")
+    return manifests
 
 
 def _folders(dataset: Path) -> Iterable[Photo]:
@@ -90,9 +84,9 @@ def photo_files(folder: Path) -> list[Path]:
 def _photo_folder(names: list[str], home: Path, *, look_beside: bool) -> Path:
     """The one folder that the names are relative to. Mixing folders could pair a caption with a wrong photo."""
     best = _folders_holding(names, [home]) or (_folders_holding(names, [home.absolute().parent]) if look_beside else [])
-    if len(best) > 1 and home not in best:
-        best = [folder for folder in best if folder.name != "thumbnails"]
-        if len({folder.resolve() for folder in best}) > 1 and len({len(folder.parts) for folder in best}) == 1:
+    if len(best) > 1:
+        best = [folder for folder in best if folder.name != "thumbnails"] or best
+        if len({folder.resolve() for folder in best}) > 1:
             raise MmsemError(f"Photos with these names are in {some(list(map(str, best)))}. Choose with --images.")
     return best[0] if best else home
 

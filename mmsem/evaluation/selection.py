@@ -7,8 +7,9 @@ import numpy as np
 
 from mmsem.datasets.benchmarks import Categories, Pairs
 from mmsem.errors import MmsemError
+from mmsem.evaluation.models import LEAST_ITEMS
+from mmsem.evaluation.relatedness import word_ids
 from mmsem.evaluation.statistics import mid_ranks, standard_ranks
-from mmsem.evaluation.words import LEAST_ITEMS, word_ids
 from mmsem.execution import workers
 from mmsem.progress import progress
 from mmsem.semantics import tuning
@@ -23,7 +24,7 @@ def candidate_scores(
     if isinstance(benchmark, Pairs):
         covered, cosines = _pair_cosines(mixture, space, fusions, benchmark)
         return _spearmans(cosines, benchmark.ratings[covered])
-    from mmsem.evaluation.categories import correctly_placed
+    from mmsem.evaluation.clustering import correctly_placed
 
     rows = space.locate(benchmark.words)
     membership = benchmark.membership[rows >= 0]

@@ -11,9 +11,9 @@ from mmsem import allowance, files
 from mmsem.artifacts.artifact import SPACES, Artifact
 from mmsem.datasets.benchmarks import Benchmark, Categories, Norms, Pairs, read_benchmark
 from mmsem.errors import MmsemError, UsageError
-from mmsem.evaluation import selection, words
+from mmsem.evaluation import relatedness, relations, selection
+from mmsem.evaluation.models import Model
 from mmsem.evaluation.records import Record, Scores, describe, join_sweep
-from mmsem.evaluation.words import Model
 from mmsem.options import PathLike, as_paths
 from mmsem.semantics import tuning
 from mmsem.semantics.fusion import Fusion
@@ -92,11 +92,13 @@ def _score_spaces(named: dict[str, Artifact], settings: Evaluate) -> Scores:
         if settings.folds:
             scores.extend(_cross_validated(*next(iter(named.items())), benchmark, name, settings))
         elif isinstance(benchmark, Pairs):
-            scores.extend(words.score_pairs(models, benchmark, name, settings, norms))
+            scores.extend(relatedness.score_pairs(models, benchmark, name, settings, norms))
         elif isinstance(benchmark, Categories):
-            scores.extend(words.score_categories(models, benchmark, name, settings))
+            from mmsem.evaluation.categories import score_categories
+
+            scores.extend(score_categories(models, benchmark, name, settings))
         elif not isinstance(benchmark, Norms):
-            scores.extend(words.score_relations(models, benchmark, name, settings))
+            scores.extend(relations.score_relations(models, benchmark, name, settings))
     return scores
 
 
@@ -175,6 +177,6 @@ def _cross_validated(name: str, artifact: Artifact, benchmark: Benchmark, label:
     tuned = selection.cross_validate(
         source.mixture, space, fusions, benchmark, settings.folds or 0, settings.tie, settings.seed
     )
-    shared = {"file": name, "folds": settings.folds} | words.look_ups(space, benchmark, rows)
+    shared = {"file": name, "folds": settings.folds} | relatedness.look_ups(space, benchmark, rows)
     about = describe([{"model": f"{name}:{case}", "case": case} | shared for case in ("Text", "Tuned")], artifact)
-    return words.compare(about, np.array([text, tuned]), benchmark, label, settings, {})
+    return relatedness.compare(about, np.array([text, tuned]), benchmark, label, settings, {})

@@ -103,10 +103,8 @@ class _Test:
         written = [self.captioner.spell(own[0][0]) for own in found]
         if self.settings.coco_results:
             self._export(written, self.settings.coco_results)
-        comparison, signature = (
-            Comparison(written, self.references),
-            f"beam:{self.settings.beam}|length-bonus:{self.settings.length_bonus}|references:all|tokens:mmsem",
-        )
+        comparison = Comparison(written, self.references)
+        signature = f"beam:{self.settings.beam}|length-bonus:{self.settings.length_bonus}|references:all|tokens:mmsem"
         statistics = comparison.bleu_statistics()
         for order in range(4):
             yield self._record(

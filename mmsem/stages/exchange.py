@@ -8,7 +8,7 @@ import numpy as np
 
 from mmsem import allowance, files
 from mmsem.artifacts.artifact import SPACES, Artifact
-from mmsem.datasets import vector_files
+from mmsem.datasets import vector_reading, vector_writing
 from mmsem.datasets.tables import read_word_list
 from mmsem.errors import MmsemError, UsageError, some
 from mmsem.matrices import is_sparse
@@ -29,7 +29,7 @@ def import_vectors(file: PathLike, output: PathLike, **options: Any) -> Path:
     if job.is_current():
         return job.output
     lemmatizer(settings.lemmatize)  # Fail before the work.
-    words, vectors = vector_files.read_vectors(Path(file), settings.format, settings.max_words)
+    words, vectors = vector_reading.read_vectors(Path(file), settings.format, settings.max_words)
     if repeated := [word for word, times in Counter(words).items() if times > 1]:
         log.warning(
             "%s repeats %d words: %s. Every row is kept, and look-up finds the first.",
@@ -43,9 +43,9 @@ def import_vectors(file: PathLike, output: PathLike, **options: Any) -> Path:
 def export_vectors(space: PathLike, output: PathLike, **options: Any) -> Path:
     settings, output, artifact = Export.of(options), Path(output), Artifact(Path(space), *SPACES)
     replaces = files.prepare_output(output, filter(None, [artifact.path, settings.words]))
-    if replaces and not settings.force and not vector_files.looks_like_vectors(output):
+    if replaces and not settings.force and not vector_reading.looks_like_vectors(output):
         raise UsageError(f"The output {output} exists and is not a vector file. Choose another, or use --force.")
-    format_ = (vector_files.format_by_name(output) or "word2vec") if settings.format == "auto" else settings.format
+    format_ = (vector_reading.format_by_name(output) or "word2vec") if settings.format == "auto" else settings.format
     listed = read_word_list(settings.words) if settings.words else None
     with allowance.limited_to(settings.jobs):
         table = space_of(artifact, lazy=listed is None)
@@ -56,7 +56,7 @@ def export_vectors(space: PathLike, output: PathLike, **options: Any) -> Path:
             "Run `mmsem reduce` first, restrict it with --words, or use --format sm."
         )
     with files.atomic(output) as path:
-        vector_files.write_vectors(path, format_, words, vectors, compress_like=output)
+        vector_writing.write_vectors(path, format_, words, vectors, compress_like=output)
     log.info("Wrote %s: %d words, %d columns.", output, len(words), vectors.shape[1])
     return output
 

@@ -74,10 +74,8 @@ def _untuned(settings: Fuse) -> Fusion:
 def _tuned(source: Mixed, benchmark: Pairs | Categories, settings: Fuse) -> tuple[Fusion, dict[str, Any]]:
     fusions = tuning.grid(source.mixture, settings.weight_step, settings.level, settings.rank, settings.text_weight)
     values = candidate_scores(source.mixture, source.space(), fusions, benchmark, settings.seed)
-    best, metric = (
-        tuning.choose(fusions, values, settings.tie),
-        "spearman" if isinstance(benchmark, Pairs) else "purity",
-    )
+    best = tuning.choose(fusions, values, settings.tie)
+    metric = "spearman" if isinstance(benchmark, Pairs) else "purity"
     log.info("Chose among %d models: %s %.3f on the tuning set.", len(fusions), metric, values[best])
     search = {
         "level": [fusion.level for fusion in fusions],

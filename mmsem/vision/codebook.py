@@ -38,7 +38,7 @@ def _assign(sample: np.ndarray, assigner: Assigner, device: str) -> np.ndarray:
         devices.use_one_thread()
         return assigner.nearest(sample[rows], device)
 
-    return np.concatenate(in_threads(task, spans(len(sample), 2**13 if device == "cpu" else 2**18)))
+    return np.concatenate(in_threads(task, spans(len(sample), 2**13)))
 
 
 def _distinct(sample: np.ndarray, order: np.ndarray, size: int) -> np.ndarray:

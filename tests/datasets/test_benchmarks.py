@@ -74,6 +74,7 @@ def test_two_score_columns_need_a_choice(here):
         (HEADED.replace("8.0", "n/a"), "line 5.*'n/a'"),
         (HEADED.replace("7.5", "n/a"), "line 2.*'n/a'"),
         (HEADED.replace("7.5", ""), "line 2"),
+        (CLEAN.replace("7.5", "NA"), "line 1"),
         (HEADED.replace("8.0", "8,5"), "line 5.*decimal"),
         (HEADED.replace("dog", '"dog'), "line 5.*quotation"),
         (HEADED.replace("cat", ""), "line 5"),
@@ -91,7 +92,7 @@ def test_a_doubtful_table_is_named(here, content, message):
 def test_categories(here, header):
     found = read_benchmark(here("a.csv", header + "pet;dog\npet;cat\npet;\nfruit;fig\nfruit;kiwi\npet;kiwi\n"))
     assert found.words == ["dog", "cat", "fig", "kiwi"]
-    assert found.membership.tolist() == [[1, 0], [1, 0], [0, 1], [1, 1]]
+    assert found.membership.tolist() == [[0, 1], [0, 1], [1, 0], [1, 1]]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from scipy import stats
 
 from mmsem.evaluation import statistics
 from mmsem.evaluation.caption_metrics import Comparison, bleu
-from mmsem.evaluation.categories import cluster, correctly_placed
+from mmsem.evaluation.clustering import cluster, correctly_placed
 from mmsem.matrices import gram, unit
 
 SENTENCE = st.lists(st.sampled_from("abcde"), min_size=1, max_size=12)

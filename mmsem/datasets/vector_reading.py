@@ -1,4 +1,4 @@
-"""Other tools' vector files: word2vec text and binary, GloVe, fastText .vec, DISSECT and .npz."""
+"""Reading other tools' vectors: word2vec text and binary, GloVe, fastText .vec, DISSECT and .npz."""
 
 import contextlib
 import io
@@ -7,14 +7,13 @@ import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
 from mmsem.datasets import archives
 from mmsem.errors import MmsemError
-from mmsem.matrices import Matrix, dense, is_sparse, row_blocks, stack
-from mmsem.progress import log
+from mmsem.matrices import Matrix, squared_lengths, stack
 
 MAX_WIDTH = 1_000_000
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
@@ -36,11 +35,7 @@ def read_vectors(path: Path, format_: str = "auto", max_words: int | None = None
         words = [word.decode("utf-8", "backslashreplace") for word in spelt]
     if not words or not vectors.shape[1]:
         raise MmsemError(f"{path} holds no vectors.")
-    if len(
-        bad := np.flatnonzero(
-            ~np.isfinite(abs(vectors).sum(axis=1) if is_sparse(vectors) else np.einsum("ij,ij->i", vectors, vectors))
-        )
-    ):
+    if len(bad := np.flatnonzero(~np.isfinite(squared_lengths(vectors)))):
         raise MmsemError(f"{path}: the vector of '{words[bad[0]]}' holds NaN, infinity or a huge number.")
     return words, vectors
 
@@ -74,13 +69,8 @@ def _parse(stream: IO[bytes], path: Path, format_: str, limit: int | None) -> tu
     stated, width, body = int(header[1]), int(header[2]), head[header.end() :]
     if not 0 < width <= MAX_WIDTH:
         raise MmsemError(f"{path}, line 1: {width:,} columns; the limit is {MAX_WIDTH:,}.")
-    first_values = body.lstrip().partition(b" ")[2][: 4 * width]
-    is_binary = (
-        len(body.split(b"\n")[0].split()) <= width and re.search(rb"[^\s!-~]", first_values.split(b"\n")[0] or b"\0")
-        if format_ == "auto"
-        else format_ == "word2vec-binary"
-    )
-    if is_binary or (format_ == "auto" and b"\0" in body):
+    is_text = _trailing_numbers(body.lstrip().split(b"\n")[0].rstrip(b"+-.e")) >= min(width, 2)
+    if format_ == "word2vec-binary" or (format_ == "auto" and not is_text):
         words, vectors = _binary(body, stream, width, path, limit)
     else:
         words, vectors = _text(itertools.islice(_lines(body, stream, 2), limit), width, path)
@@ -107,11 +97,8 @@ def _text(lines: Iterator[tuple[int, bytes]], width: int | None, path: Path) -> 
         parts = [_word_and_values(line, width, f"{path}, line {number}") for number, line in batch]
         words += [word for word, _ in parts]
         try:
-            blocks.append(
-                np.loadtxt([values for _, values in parts], np.float32, comments=None, ndmin=2).reshape(
-                    len(batch), width
-                )
-            )
+            block = np.loadtxt([values for _, values in parts], np.float32, comments=None)
+            blocks.append(block.reshape(len(batch), width))
         except ValueError:
             number = next((n for n, line in batch if _trailing_numbers(line) < width), batch[0][0])
             raise MmsemError(f"{path}, line {number}: expected a word and {width} numbers.") from None
@@ -177,67 +164,6 @@ def _npz(path: Path, limit: int | None) -> tuple[list[str], Matrix]:
         return words[:limit], vectors.reshape(len(words), vectors.shape[1])[:limit]
     except (KeyError, ValueError, IndexError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise MmsemError(f"{path} must hold the arrays 'words' and 'vectors', one row per word ({error}).") from None
-
-
-def write_vectors(path: Path, format_: str, words: list[str], table: Any, compress_like: Path) -> None:
-    """`table` gives row ranges on demand, so it need not fit in memory."""
-    if format_ == "npz":
-        return _write_npz(path, words, table)
-    spelt = _without_spaces(words, r"\s" if format_ != "glove" else r"[^\S ]|^ | $")
-    with archives.compressing(path, compress_like.suffix) as file:
-        if format_ in ("word2vec", "word2vec-binary", "fasttext"):
-            file.write(b"%d %d\n" % tuple(table.shape))
-        for rows in row_blocks(table):
-            file.writelines(_records(format_, spelt[rows], table[rows]))
-    return None
-
-
-def _without_spaces(words: list[str], pattern: str) -> list[bytes]:
-    """These formats end a word at white space. A no-break space stands in where _ would make two words equal."""
-    space, taken, changed = re.compile(pattern, re.ASCII), set(words), 0
-    spelt = []
-    for word in words:
-        if space.search(word):
-            word = space.sub("\u00a0" if space.sub("_", word) in taken else "_", word)
-            changed += 1
-        spelt.append(word.encode())
-    if changed:
-        log.warning("%d words hold spaces, which this format cannot; they are joined with _.", changed)
-    return spelt
-
-
-def _records(format_: str, words: list[bytes], block: Matrix) -> Iterator[bytes]:
-    import orjson
-    from scipy.sparse import csr_array
-
-    def decimals(values: np.ndarray) -> bytes:
-        """The shortest digits that read back exactly, with commas between."""
-        return orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
-
-    if format_ == "sm":
-        matrix = csr_array(block)
-        for word, start, stop in zip(words, matrix.indptr, matrix.indptr[1:], strict=False):
-            cells = zip(
-                matrix.indices[start:stop].tolist(), decimals(matrix.data[start:stop]).split(b","), strict=False
-            )
-            yield b"".join(b"%b\t%d\t%b\n" % (word, *cell) for cell in cells) or word + b"\t0\t0\n"
-        return
-    gap = b"\t" if format_ == "dm" else b" "
-    for word, row in zip(words, dense(block), strict=True):
-        values = row.astype("<f4").tobytes() if format_ == "word2vec-binary" else decimals(row).replace(b",", gap)
-        yield word + gap + values + b"\n"
-
-
-def _write_npz(path: Path, words: list[str], table: Any) -> None:
-    with zipfile.ZipFile(path, "w") as archive:
-        with archive.open("words.npy", "w", force_zip64=True) as member:
-            np.save(member, np.array(words))
-        with archive.open("vectors.npy", "w", force_zip64=True) as member:
-            np.lib.format.write_array_header_1_0(
-                member, {"descr": "<f4", "fortran_order": False, "shape": tuple(table.shape)}
-            )
-            for rows in row_blocks(table):
-                member.write(dense(table[rows]).astype("<f4").tobytes())
 
 
 def looks_like_vectors(path: Path) -> bool:

@@ -1,41 +1,18 @@
-"""Scoring word spaces side by side on one benchmark."""
+"""Relatedness: each space's correlation with rated pairs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 import numpy as np
 
-from mmsem.datasets.benchmarks import RELATIONS, Categories, Norms, Pairs, Relations
+from mmsem.datasets.benchmarks import Norms, Pairs
 from mmsem.evaluation import statistics
+from mmsem.evaluation.models import LEAST_ITEMS, Model, paired_test, unseen_in_tuning
 from mmsem.evaluation.records import Record, Scores
 from mmsem.settings import Evaluate
 from mmsem.space import Space
 from mmsem.words import bare
 
-LEAST_ITEMS = 3
 CONCRETE = 3.0
-
-
-@dataclass(frozen=True)
-class Model:
-    name: str
-    space: Space
-    about: Record = field(default_factory=dict)  # Goes into each of its records.
-
-
-def unseen_in_tuning(benchmark: Pairs | Categories, models: list[Model]) -> tuple[np.ndarray, Record]:
-    """The items to score, and what to say about the rest. A model's own tuning set is scored whole, and marked."""
-    if not (tuning_sets := [set(model.space.tuned_on) for model in models if model.space.tuned_on]):
-        return np.ones(len(_items(benchmark)), bool), {}
-    keys = benchmark.keys
-    others = set().union(*(items for items in tuning_sets if items != set(keys)))
-    keep = np.array([key not in others for key in keys])
-    notes = {"tuning_set": set(keys) in tuning_sets, "overlap": int((~keep).sum())}
-    return keep, {name: value for name, value in notes.items() if value}
-
-
-def _items(benchmark: Pairs | Categories) -> list[str]:
-    return benchmark.first if isinstance(benchmark, Pairs) else benchmark.words
 
 
 def score_pairs(models: list[Model], pairs: Pairs, name: str, settings: Evaluate, norms: Norms | None) -> Scores:
@@ -127,12 +104,7 @@ def _against_first(both: np.ndarray, ratings: np.ndarray, scored: np.ndarray, se
     if scored.sum() < LEAST_ITEMS:
         return {}
     own, first, gold = (statistics.standard_ranks(values[scored]) for values in (*both, ratings))
-    return _test((own - first) * gold, settings)
-
-
-def _test(differences: np.ndarray, settings: Evaluate) -> Record:
-    p = {"p": statistics.permutation_test(differences, settings.resamples, settings.seed)} if settings.resamples else {}
-    return {"gain": float(differences.sum()), **p}
+    return paired_test((own - first) * gold, settings)
 
 
 def look_ups(space: Space, pairs: Pairs, rows: np.ndarray) -> Record:
@@ -167,79 +139,3 @@ def _subsets(pairs: Pairs, norms: Norms | None, pictured: np.ndarray | None) -> 
     if pictured is not None:
         yield "pictured", pictured
         yield "not pictured", ~pictured
-
-
-def score_categories(models: list[Model], categories: Categories, name: str, settings: Evaluate) -> Scores:
-    from mmsem.evaluation.categories import correctly_placed
-
-    keep, notes = unseen_in_tuning(categories, models)
-    categories = categories.select(keep)
-    rows = np.array([model.space.locate(categories.words) for model in models])
-    placed, records = np.full(rows.shape, np.nan), []
-    for at, model in enumerate(models):
-        scored = (rows >= 0).all(axis=0) if settings.pairs == "common" else rows[at] >= 0
-        record = {"model": model.name, "benchmark": name, "metric": "purity", "value": None, **model.about, **notes}
-        record |= {"covered": int((rows[at] >= 0).sum()), "total": len(categories.words), "scored": int(scored.sum())}
-        if scored.sum() < LEAST_ITEMS or categories.membership[scored].any(axis=0).sum() < 2:
-            records.append(record | {"undefined": f"only {scored.sum()} words, of too few classes, are covered"})
-            continue
-        placed[at, scored] = correctly_placed(
-            model.space.cosine_matrix(rows[at, scored]), categories.membership[scored], settings.seed
-        )
-        differences = (placed[at] - placed[0])[np.isfinite(placed[at] - placed[0])]
-        test = _test(differences / len(differences), settings) if at and len(differences) else {}
-        records.append(record | _mean(placed[at, scored], settings) | test)
-    return Scores(records)
-
-
-def _mean(values: np.ndarray, settings: Evaluate) -> Record:
-    bounds = statistics.interval(
-        lambda times: values @ times / len(values), np.arange(len(values))[None], settings.resamples, settings.seed
-    )
-    return {"value": float(values.mean()), **bounds}
-
-
-def score_relations(models: list[Model], relations: Relations, name: str, settings: Evaluate) -> Scores:
-    """BLESS: each concept's highest cosine in each relation, z-scored over the relations."""
-    from scipy.stats import tukey_hsd
-
-    cosines = np.array(
-        [m.space.cosines(*m.space.locate(relations.concepts + relations.relata).reshape(2, -1)) for m in models]
-    )
-    concepts, concept_of = np.unique(relations.concepts, return_inverse=True)
-    kinds = np.unique(relations.relations)
-    scores = Scores()
-    for model, own in zip(models, cosines, strict=True):
-        profile = _profile(
-            np.where(np.isfinite(cosines).all(axis=0), own, np.nan) if settings.pairs == "common" else own,
-            concept_of,
-            relations.relations,
-        )
-        shared = {"model": model.name, "benchmark": name, **model.about, "total": len(concepts), "scored": len(profile)}
-        shared["covered"] = len(_profile(own, concept_of, relations.relations))
-        if len(profile) < LEAST_ITEMS:
-            scores.records.append(
-                shared
-                | {"metric": "relations", "value": None, "undefined": f"only {len(profile)} concepts are covered"}
-            )
-            continue
-        p_values, labels = np.nan_to_num(tukey_hsd(*profile.T).pvalue, nan=1), [RELATIONS[kind] for kind in kinds]
-        for label, values, p in zip(labels, profile.T, p_values.tolist(), strict=True):
-            scores.records.append(
-                shared | {"metric": f"z_{label}", **_mean(values, settings), "tukey": dict(zip(labels, p, strict=True))}
-            )
-        scores.extend(
-            Scores(
-                [], {"relations": [{"benchmark": name, "model": model.name, "relations": labels, "profile": profile}]}
-            )
-        )
-    return scores
-
-
-def _profile(cosines: np.ndarray, concepts: np.ndarray, relations: np.ndarray) -> np.ndarray:
-    """Shape (concepts, relations), for the concepts that have every relation."""
-    best = np.full((concepts.max() + 1, len(RELATIONS)), np.nan)
-    np.fmax.at(best, (concepts, relations), cosines)
-    best = best[:, np.unique(relations)]
-    best = best[np.ptp(best, axis=1) > 0]
-    return (best - best.mean(axis=1, keepdims=True)) / best.std(axis=1, keepdims=True)
