@@ -12,7 +12,7 @@ from mmsem.datasets import tables
 from mmsem.datasets.columns import CLASS, CONCRETENESS, WORD, Columns
 from mmsem.datasets.tables import Row, number
 from mmsem.errors import MmsemError
-from mmsem.words import bare
+from mmsem.words import bare, fold
 
 RELATIONS = ("coord", "hyper", "mero", "attri", "event", "random-n", "random-j", "random-v")
 MAX_CATEGORY_WORDS = 20_000
@@ -95,7 +95,7 @@ def _categories(table: Columns) -> Categories:
     if not table.header and table.cells(label).count(table.rows[0].cell(label)) == 1:
         table.rows = table.rows[1:]  # Headings in another language: no class has just one word.
     table.rows = [row for row in table.rows if row.cell(word)]  # AP has rows with no word.
-    words, labels = table.cells(word), [cell.casefold() for cell in table.words(label)]
+    words, labels = table.cells(word), [fold(cell).rstrip(".") for cell in table.words(label)]
     rows = {word: row for row, word in enumerate(dict.fromkeys(words))}
     classes, class_of = np.unique(labels, return_inverse=True)
     if not rows or len(table.named(WORD, table.text)) > 1 or 3 * len(classes) > 2 * len(rows):

@@ -41,15 +41,14 @@ class Columns:
         start = next((at for at, row in enumerate(rows) if self._is_data(row)), len(rows))
         above = [at for at, row in enumerate(rows[:start]) if all(map(row.cell, self.text))]
         if headers := [at for at in above if not self.numeric or any(map(rows[at].cell, self.numeric))]:
-            header = rows[headers[-1]]
-            return header, [row for row in rows[headers[-1] + 1 :] if row.cells != header.cells]
+            at = max(headers, key=lambda at: (_known_headings(rows[at]), at))
+            return rows[at], [row for row in rows[at + 1 :] if row.cells != rows[at].cells]
         for at in above:
             log.warning("%s, line %d has no rating, and is taken for a title.", self.path, rows[at].line)
         return None, rows[start:]
 
     def _is_data(self, row: Row) -> bool:
-        known = sum(bool(WORD.fullmatch(name) or CLASS.fullmatch(name)) for name in map(heading, row.cells))
-        if known > 1 or not all(map(row.cell, self.text[:2])) or row.cells[0].startswith("# "):
+        if _known_headings(row) > 1 or not all(map(row.cell, self.text[:2])) or row.cells[0].startswith("# "):
             return False
         values = [row.cell(column) for column in self.numeric[:2] if row.cell(column)]
         if not values:
@@ -131,6 +130,10 @@ class Columns:
             varied = [c for c in columns if len(set(self.cells(c))) > min(5, len(self.rows) // 2)]
             columns = varied if len(columns) > 2 and len(varied) >= 2 else columns
         return (self.words(columns[0]), self.words(columns[1])) if len(columns) > 1 else None
+
+
+def _known_headings(row: Row) -> int:
+    return sum(bool(WORD.fullmatch(name) or CLASS.fullmatch(name)) for name in map(heading, row.cells))
 
 
 def _types(rows: list[Row]) -> tuple[list[int], list[int]]:

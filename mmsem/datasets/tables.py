@@ -14,6 +14,8 @@ from mmsem.errors import MmsemError
 
 MAX_TABLE_BYTES = 2**30
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
+# A short list gives the detector little to go on: valid UTF-8 is always UTF-8, and Western text is the next guess.
+_HEAD_START = {"utf_8": 100, "cp1252": 0.5}
 SEPARATORS = "\t;|, "
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
 _LIST_HEADINGS = {"word", "words", "term", "terms", "target", "targets", "concept", "concepts", "stimulus", "stimuli"}
@@ -49,7 +51,8 @@ def read_bytes(path: Path) -> bytes:
 def decode(data: bytes, path: Path, encodings: list[str] = _ENCODINGS) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=encodings, threshold=1.0).best()
+    matches = from_bytes(data, cp_isolation=encodings, threshold=100)
+    match = min(matches, key=lambda each: each.chaos - _HEAD_START.get(each.encoding, 0), default=None)
     if match is None or "\0" in str(match):
         raise MmsemError(f"{path} is not text. Save it as UTF-8 text, CSV or .xlsx.")
     return str(match).lstrip("\ufeff")

@@ -27,26 +27,16 @@ def score_relations(models: list[Model], relations: Relations, name: str, settin
         shared = {"model": model.name, "benchmark": name, **model.about, "total": len(concepts), "scored": len(profile)}
         shared["covered"] = len(_profile(own, concept_of, relations.relations))
         if len(profile) < LEAST_ITEMS:
-            scores.records.append(
-                shared
-                | {"metric": "relations", "value": None, "undefined": f"only {len(profile)} concepts are covered"}
-            )
+            reason = f"only {len(profile)} concepts are covered"
+            scores.records.append(shared | {"metric": "relations", "value": None, "undefined": reason})
             continue
-        p_values, labels = np.nan_to_num(tukey_hsd(*profile.T).pvalue, nan=1), [RELATIONS[kind] for kind in kinds]
-        for label, values, p in zip(labels, profile.T, p_values.tolist(), strict=True):
-            scores.records.append(
-                shared
-                | {
-                    "metric": f"z_{label}",
-                    **mean_with_interval(values, settings),
-                    "tukey": dict(zip(labels, p, strict=True)),
-                }
-            )
-        scores.extend(
-            Scores(
-                [], {"relations": [{"benchmark": name, "model": model.name, "relations": labels, "profile": profile}]}
-            )
-        )
+        labels = [RELATIONS[kind] for kind in kinds]
+        p_values = np.nan_to_num(tukey_hsd(*profile.T).pvalue, nan=1).tolist()
+        for label, values, p in zip(labels, profile.T, p_values, strict=True):
+            record = {"metric": f"z_{label}", "tukey": dict(zip(labels, p, strict=True))}
+            scores.records.append(shared | record | mean_with_interval(values, settings))
+        detail = {"benchmark": name, "model": model.name, "relations": labels, "profile": profile}
+        scores.details.setdefault("relations", []).append(detail)
     return scores
 
 

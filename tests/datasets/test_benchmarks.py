@@ -74,6 +74,7 @@ def test_two_score_columns_need_a_choice(here):
         (HEADED.replace("8.0", "n/a"), "line 5.*'n/a'"),
         (HEADED.replace("7.5", "n/a"), "line 2.*'n/a'"),
         (HEADED.replace("7.5", ""), "line 2"),
+        (HEADED.replace("7.5", "about 7"), "line 2"),
         (CLEAN.replace("7.5", "NA"), "line 1"),
         (HEADED.replace("8.0", "8,5"), "line 5.*decimal"),
         (HEADED.replace("dog", '"dog'), "line 5.*quotation"),
@@ -106,6 +107,23 @@ def test_categories(here, header):
 )
 def test_word_lists(here, content):
     assert read_word_list(here("a.txt", content)) == ["ice cream", "café", "2012"]
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        ("dog pêche 👩‍💻✅", "utf-8"),
+        ("straße über käse", "cp1252"),
+        ("niño año über à œuf", "cp1252"),
+        ("dog café cat", "cp1252"),
+        ("ö å ära", "cp1252"),
+        ("coração pão avó", "cp1252"),
+        ("собака кошка дом", "cp1251"),
+        ("猫 犬", "utf-16"),
+    ],
+)
+def test_short_lists_keep_their_letters(here, words, encoding):
+    assert read_word_list(here("a.txt", words.replace(" ", "\r\n").encode(encoding))) == words.split()
 
 
 def test_queries_are_pairs_or_a_list(here):
