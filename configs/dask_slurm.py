@@ -1,15 +1,26 @@
-"""Spreads `visual-words` over SLURM jobs. Usage: python configs/dask_slurm.py DATASET OUTPUT [JOBS [CORES]]"""
+"""Spreads `visual-words` over SLURM jobs."""
 
-import sys
+import argparse
 
 from dask_jobqueue import SLURMCluster
 
 import mmsem
 
 if __name__ == "__main__":
-    dataset, output, *numbers = sys.argv[1:]
-    jobs, cores = map(int, [*numbers, *["8", "4"][len(numbers) :]])
-    # Dask's scheduler runs whatever it is sent, so it should listen only on the cluster's own network.
-    with SLURMCluster(cores=cores, processes=1, memory=f"{2 * cores}GB", walltime="01:00:00") as cluster:
-        cluster.scale(jobs=jobs)
-        mmsem.visual_words(dataset, output, scheduler=cluster.scheduler_address)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dataset")
+    parser.add_argument("output")
+    parser.add_argument("--workers", type=int, default=8)
+    parser.add_argument("--cores", type=int, default=4)
+    parser.add_argument("--interface", required=True, help="the cluster's own network, such as ib0")
+    given = parser.parse_args()
+    with SLURMCluster(
+        cores=given.cores,
+        processes=1,
+        memory=f"{2 * given.cores}GB",
+        walltime="01:00:00",
+        interface=given.interface,
+        scheduler_options={"dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        cluster.scale(jobs=given.workers)
+        mmsem.visual_words(given.dataset, given.output, scheduler=cluster.scheduler_address)

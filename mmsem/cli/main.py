@@ -73,7 +73,7 @@ def _parameters(name: str, command: Command) -> Iterator[click.Parameter]:
     if name == "evaluate":
         layouts = click.Choice(["table", "csv", "markdown", "latex"])
         yield click.Option(["--format", "layout"], type=layouts, help="How to print.  [default: table]")
-        yield click.Option(["--list-changes"], is_flag=True, help="List changed look-ups and collapsed pairs.")
+        yield click.Option(["--list-changes"], is_flag=True, help="List words that look-up changed or missed.")
     yield click.Option(["--config"], type=click.Path(), metavar="FILE", help="A TOML file, or a shipped config's name.")
     yield click.Option(["-q", "--quiet"], is_flag=True, envvar=_variable(name, "quiet"), help="Log only problems.")
 

@@ -63,7 +63,7 @@ def _json(value: Any) -> str:
 
 def _scores(records: list[Record], layout: str, list_changes: bool) -> str:
     if layout == "json":
-        hidden = () if list_changes else ("changed_words", "collapsed_pairs")
+        hidden = () if list_changes else ("changed_words", "collapsed_pairs", "missing_words")
         return _json([{name: value for name, value in record.items() if name not in hidden} for record in records])
     if layout == "csv":
         flat = [
@@ -77,12 +77,12 @@ def _scores(records: list[Record], layout: str, list_changes: bool) -> str:
 
 
 def _changes(records: list[Record]) -> str:
-    rows: list[Sequence[str]] = [
-        (record.get("file") or record["model"], kind, *words)
-        for record in records
-        for kind, key in (("changed", "changed_words"), ("collapsed", "collapsed_pairs"))
-        for words in record.get(key, [])
-    ]
+    rows: list[Sequence[str]] = []
+    for record in records:
+        model = record.get("file") or record["model"]
+        rows += [(model, "changed", *words) for words in record.get("changed_words", [])]
+        rows += [(model, "collapsed", *words) for words in record.get("collapsed_pairs", [])]
+        rows += [(model, "missing", word, "") for word in record.get("missing_words", [])]
     return _aligned([("model", "look-up", "word", "found as, or paired with"), *dict.fromkeys(rows)])
 
 

@@ -108,11 +108,9 @@ def _against_first(both: np.ndarray, ratings: np.ndarray, scored: np.ndarray, se
 
 
 def look_ups(space: Space, pairs: Pairs, rows: np.ndarray) -> Record:
-    """Words that were found under another word's row, and pairs of different words that share a row."""
-    found = set(zip(pairs.first + pairs.second, rows.ravel().tolist(), strict=True))
-    changes = sorted(
-        [word, space.words[row]] for word, row in found if row >= 0 and bare(word) != bare(space.words[row])
-    )
+    """Words found under another word's row or not at all, and pairs of different words that share a row."""
+    found = sorted(set(zip(pairs.first + pairs.second, rows.ravel().tolist(), strict=True)))
+    changes = [[word, space.words[row]] for word, row in found if row >= 0 and bare(word) != bare(space.words[row])]
     same = np.flatnonzero((rows[0] == rows[1]) & (rows[0] >= 0))
     collapses = [[pairs.first[at], pairs.second[at]] for at in same if bare(pairs.first[at]) != bare(pairs.second[at])]
     return {
@@ -120,6 +118,7 @@ def look_ups(space: Space, pairs: Pairs, rows: np.ndarray) -> Record:
         "collapsed": len(collapses),
         "changed_words": changes,
         "collapsed_pairs": collapses,
+        "missing_words": [word for word, row in found if row < 0],
     }
 
 

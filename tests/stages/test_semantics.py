@@ -136,7 +136,9 @@ def test_subsets_and_changed_look_ups(here, cli):
         "r.csv [not concrete]": 1,
     }
     assert records[0]["changed_words"] == [["dogs", "dog"], ["painting", "paint"]]
-    assert "collapsed  paint     painting" in cli("evaluate v.h5 -b r.csv --list-changes").stdout
+    here("r.csv", Path("r.csv").read_text() + "dog,unicorn,1\n")
+    listed = " ".join(cli("evaluate v.h5 -b r.csv --list-changes").stdout.split())
+    assert listed.endswith("collapsed paint painting v.h5 missing unicorn")
 
 
 def test_categories_score_and_tune(run, here):
