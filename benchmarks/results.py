@@ -73,9 +73,14 @@ def paper(setup: Namespace) -> Iterator[str]:
             "--concreteness",
             gold / "concreteness.txt",
         )
-        yield from _rows(_evaluate(mixed, topics, *controls, tune, *rated, "--config", config), f"Window{window}, ")
+        yield from _rows(_evaluate(mixed, *controls, tune, *rated, "--config", config), f"Window{window}, ")
         classes = ("--tune", gold / "battig.csv", "--hold-out", gold / "ap.csv", "-b", gold / "ap.csv")
-        yield from _rows(_evaluate(mixed, topics, *classes, "--config", config), f"Window{window}, ")
+        yield from _rows(_evaluate(mixed, *classes, "--config", config), f"Window{window}, ")
+    # MixLDA's words are not lemmas, so in the tables above it would narrow the pairs that all models share.
+    yield from _rows(_evaluate(topics, *rated, "-b", gold / "ap.csv"))
+    text = setup.work.parent / "bruni/text.h5"
+    equal = _stage(config, "mix", text, images, "--visual-share 0.5", setup.work / "equal.h5")
+    yield from _rows(_evaluate(equal, tune, *rated[:2], "--config", config), "Window2, equal blocks, ")
     for model in ("b", "lbl"):
         output = setup.work.parent / "bruni/captioner.h5" if model == "b" else setup.work / "lbl.h5"
         records = _evaluate(

@@ -120,7 +120,7 @@ def caption_split(images: Images, split: str, words: list[str], standardise: Any
 
 
 def epoch(ours: bool, images_file: Path, captioner_file: Path) -> Work:
-    """One epoch from the same start, on the same schedule. The work returns the development perplexity."""
+    """One epoch from the same start. Each repeat has its own seed; the work returns their mean dev perplexity."""
     import torch
 
     from mmsem.mlbl import scoring, training
@@ -134,7 +134,10 @@ def epoch(ours: bool, images_file: Path, captioner_file: Path) -> Work:
     )
 
     def plain_loop(trainer: training.Trainer) -> None:
-        model, order = trainer.model.train(), np.random.default_rng([0, 0]).permutation(len(train.captions))
+        model, order = (
+            trainer.model.train(),
+            np.random.default_rng([trainer.settings.seed, 0]).permutation(len(train.captions)),
+        )
         for name, module in list(model.named_modules()):
             if hasattr(module, "threshold"):
                 model.set_submodule(name, torch.nn.Dropout(module.threshold / 256))
@@ -155,12 +158,14 @@ def epoch(ours: bool, images_file: Path, captioner_file: Path) -> Work:
             optimizer.zero_grad()
             schedule.step()
 
+    perplexities: list[float] = []
+
     def work() -> float:
-        trainer = training.Trainer(captioner.model.shape, train, settings, "cpu")
+        trainer = training.Trainer(captioner.model.shape, train, TrainMlbl(epochs=1, seed=len(perplexities)), "cpu")
         trainer.run_epoch() if ours else plain_loop(trainer)
-        return scoring.perplexity(
-            scoring.log_likelihoods(trainer.model.eval(), dev.captions, dev.features), dev.captions
-        )
+        scores = scoring.log_likelihoods(trainer.model.eval(), dev.captions, dev.features)
+        perplexities.append(scoring.perplexity(scores, dev.captions))
+        return float(np.mean(perplexities))
 
     return work
 

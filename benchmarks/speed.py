@@ -168,12 +168,9 @@ def encode(setup: Namespace) -> Iterator[str]:
 
 def captions(setup: Namespace) -> Iterator[str]:
     images = inputs.encoded(setup)
-    for model in ("deep", "b"):
-        captioner = api.train_mlbl(images, setup.work / f"{model}.h5", model=model, epochs=1, train_share=0.2)
-        ours, peer = _both(sides.epoch, setup, images, captioner)
-        yield _row(
-            f"`train-mlbl`, one epoch of `{model}`", ours, peer, f"perplexity {ours.result:.2f} and {peer.result:.2f}"
-        )
+    captioner = api.train_mlbl(images, setup.work / "captioner.h5", epochs=1, train_share=0.2)
+    ours, peer = _both(sides.epoch, setup, images, captioner)
+    yield _row("`train-mlbl`, one epoch", ours, peer, f"perplexity {ours.result:.2f} and {peer.result:.2f}")
     ours, peer = _both(sides.retrieval, setup, images, captioner, 5)
     whole = Timing(peer.seconds * ours.result.shape[1] / 5, peer.megabytes)
     yield _row(
