@@ -77,7 +77,8 @@ class PhotoJob(Job):
         paths = {hash_: photo.path.absolute() for photo, hash_ in zip(self.photos, self.hashes, strict=True) if hash_}
         todo = [hash_ for hash_ in paths if hash_ not in self.rows]
         log.info("%d photos to process; %d are done already.", len(todo), len(paths) - len(todo))
-        batches = [todo[span] for span in spans(len(todo), BATCH)]
+        # With few photos, smaller batches keep every worker busy to the end.
+        batches = [todo[span] for span in spans(len(todo), min(BATCH, len(todo) // (8 * pool.width()) + 1))]
         results = pool.map(extractor, ([paths[hash_] for hash_ in batch] for batch in batches))
         fresh: dict[str, Matrix] = {}
         saved_at = time.monotonic()
