@@ -70,6 +70,10 @@ def scratch(output: Path) -> Iterator[Path]:
     folder = Path(tempfile.mkdtemp(".tmp", f".{output.name}.{_HOST}-{os.getpid()}-", output.parent))
     try:
         yield folder
+    except OSError as error:
+        if error.errno and not error.filename:  # A full disk does not say which one it is.
+            error.filename = str(output)
+        raise
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 

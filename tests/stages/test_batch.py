@@ -94,7 +94,7 @@ def test_a_full_disk_keeps_the_earlier_artifact(run, here):
         f"fuse {run.mixed} -o out.h5", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
     ) as process:
         assert process.wait() == 1
-        assert process.stderr.read().splitlines()[-1].startswith("Error: ")
+        assert re.match(r"Error: .*out\.h5: File too large", process.stderr.read().splitlines()[-1])
     assert Path("out.h5").read_bytes() == run.fused.read_bytes()
     assert os.listdir() == ["out.h5"]  # noqa: PTH208
 
