@@ -9,7 +9,7 @@ import numpy as np
 
 import mmsem as api
 from benchmarks import inputs
-from benchmarks.measure import mmsem, row
+from benchmarks.measure import Timing, mmsem, row
 from mmsem import files
 from mmsem.artifacts.artifact import Artifact, write_artifact
 from mmsem.artifacts.hdf5 import Blocks
@@ -40,6 +40,12 @@ def _respelt(text: bytes, copy: int) -> bytes:
     return text
 
 
+def paper_grid(setup: Namespace, mixed: Path, repeats: int) -> Timing:
+    """`fuse --tune` over both levels and the paper's weights."""
+    tune = ("--weight-step 0.1 --tie 0 --tune", inputs.men(setup, "dev"))
+    return mmsem("fuse", mixed, *tune, "--force -o", setup.work / "fused.h5", repeats=repeats)
+
+
 def paper_size(setup: Namespace) -> Iterator[str]:
     text, images, mixed = (setup.work / f"paper-{name}.h5" for name in ("text", "images", "mixed"))
     mmsem("count", inputs.raw_text(setup), "--config bruni2014 --window 20 --boundary line --max-words 20000 -o", text)
@@ -48,14 +54,7 @@ def paper_size(setup: Namespace) -> Iterator[str]:
     mix = mmsem(
         "mix", text, images, "--block-rank full --missing drop --visual-share 0.5 --rank 1024 --force -o", mixed
     )
-    fuse = mmsem(
-        "fuse",
-        mixed,
-        "--weight-step 0.1 --tie 0 --force --tune",
-        inputs.men(setup, "dev"),
-        "-o",
-        setup.work / "paper-fused.h5",
-    )
+    fuse = paper_grid(setup, mixed, repeats=1)
     blocks = Artifact(mixed)
     sizes = [blocks[f"{block}/indptr"][-1] for block in ("text", "visual")]
     yield row(f"{blocks.facts['words']:,} words; {sizes[0]:,} text and {sizes[1]:,} visual non-zeros", mix, fuse)

@@ -149,15 +149,7 @@ def svd(setup: Namespace) -> Iterator[str]:
         )
         yield _row("Its SVD alone", own, peer, "")
     mix = mmsem("mix", text, images, paper, "--missing drop --rank 4096 -o", mixed, repeats=setup.repeats)
-    fuse = mmsem(
-        "fuse",
-        mixed,
-        "--weight-step 0.1 --tie 0 --force --tune",
-        inputs.men(setup, "dev"),
-        "-o",
-        setup.work / "fused.h5",
-        repeats=setup.repeats,
-    )
+    fuse = scale.paper_grid(setup, mixed, setup.repeats)
     yield f"| `fuse --tune`, the paper's grid | {fuse} | {mix} | {fuse.seconds / mix.seconds:.2f} of the time | |"
 
 

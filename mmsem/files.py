@@ -7,7 +7,7 @@ import shutil
 import socket
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import xxhash
@@ -61,6 +61,19 @@ def prepare_output(output: Path, inputs: Iterable[Path] = ()) -> bool:
     except OSError as error:
         raise MmsemError(f"Cannot write in {output.parent}: {error.strerror}. Choose another output.") from None
     return output.exists() and output.stat().st_size > 0
+
+
+def prepare_replaceable(
+    output: Path, inputs: Iterable[Path], kind: str, is_of_kind: Callable[[Path], bool], *, force: bool
+) -> None:
+    """The same for an output that is not an artifact. Unless forced, it replaces only a file of its own kind."""
+    if prepare_output(output, inputs) and not force and not is_of_kind(output):
+        raise UsageError(f"The output {output} exists and is not {kind}. Choose another, or use --force.")
+
+
+def head(path: Path, size: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(size)
 
 
 @contextlib.contextmanager

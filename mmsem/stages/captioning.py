@@ -15,7 +15,7 @@ from mmsem.artifacts.images import Images
 from mmsem.datasets.annotations import MAX_CAPTION_CHARACTERS
 from mmsem.datasets.photos import photo_files
 from mmsem.errors import MmsemError, some
-from mmsem.execution import spans, workers
+from mmsem.execution import workers
 from mmsem.matrices import Matrix, stack
 from mmsem.mlbl import decoding
 from mmsem.mlbl.captioner import Captioner
@@ -24,9 +24,9 @@ from mmsem.mlbl.inputs import Standardiser
 from mmsem.mlbl.model import LogBilinear, Shape
 from mmsem.mlbl.training import load_weights
 from mmsem.options import PathLike, as_paths
-from mmsem.progress import log, progress
+from mmsem.progress import log
 from mmsem.settings import Caption, Search
-from mmsem.stages.photo_features import BATCH, Extractor
+from mmsem.stages.photo_features import Extractor, extract_each
 
 
 def load_captioner(artifact: Artifact, device: str) -> Captioner:
@@ -48,9 +48,9 @@ def load_captioner(artifact: Artifact, device: str) -> Captioner:
     )
 
 
-def matching_images(captioner: Artifact, path: Path) -> Images:
+def matching_images(captioner: Artifact, images: Images) -> Images:
     """Refuses features that the captioner was not trained on."""
-    images, own = Images(path), captioner.facts["extractor"]
+    path, own = images.path, captioner.facts["extractor"]
     if images.extractor["identity"] != own["identity"]:
         remedy = {
             "visual-words": f"mmsem visual-words --codebook {captioner.path}",
@@ -87,15 +87,12 @@ def _write(captioner: Captioner, features: np.ndarray, settings: Caption) -> lis
 
 def _features(captioner: Artifact, sources: list[Path], device: str) -> tuple[list[str], Matrix]:
     if any(map(is_hdf5, map(files.require, sources))):
-        artifacts = [matching_images(captioner, path) for path in sources]
+        artifacts = [matching_images(captioner, Images(path)) for path in sources]
         return [name for images in artifacts for name in images.names], stack([images.features for images in artifacts])
     paths = [photo for path in sources for photo in (photo_files(path) if path.is_dir() else [path])]
-    batches = [paths[span] for span in spans(len(paths), BATCH)]
+    extractor = _extractor(captioner, devices.choose_device(device))
     with workers() as pool:
-        results = progress(
-            pool.map(_extractor(captioner, devices.choose_device(device)), batches), "Photos", len(batches)
-        )
-        rows = dict(zip(map(str, paths), (row for batch in results for row in batch), strict=True))
+        rows = dict(zip(map(str, paths), extract_each(extractor, paths, pool), strict=True))
     skipped = [f"{name} ({row})" for name, row in rows.items() if isinstance(row, str)]
     if len(skipped) == len(rows):
         raise MmsemError(f"No photo can be captioned: {some(skipped) or 'none was found'}.")
@@ -131,7 +128,7 @@ def _extractor(captioner: Artifact, device: str) -> Extractor:
 def search(captioner: PathLike, images: PathLike, text: str, **options: Any) -> list[dict[str, Any]]:
     """Records with `photo` and `score`, the log probability of the text, best first."""
     settings, artifact = Search.of(options), Artifact(Path(captioner), "captioner")
-    photos = matching_images(artifact, Path(images))
+    photos = matching_images(artifact, Images(Path(images)))
     if artifact.facts["shape"]["model"] == "lbl":
         raise MmsemError(f"{captioner} is an lbl model, which ignores photos. Train with --model b, f or deep.")
     with allowance.limited_to(settings.jobs):

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -60,10 +61,11 @@ def _check(named: dict[str, Artifact], settings: Evaluate) -> None:
     if settings.coco_results:
         if kinds.count("captioner") != 1 or "captions" not in settings.tasks:
             raise UsageError("--coco-results takes one captioner, with captions among the --tasks.")
-        if files.prepare_output(settings.coco_results) and not settings.force:
-            with settings.coco_results.open("rb") as earlier:
-                if not earlier.read(20).startswith(b'[{"image_id"'):
-                    raise UsageError(f"{settings.coco_results} exists and holds something else. Choose another file.")
+        files.prepare_replaceable(settings.coco_results, [], "COCO results", _is_coco_results, force=settings.force)
+
+
+def _is_coco_results(path: Path) -> bool:
+    return files.head(path, 20).startswith(b'[{"image_id"')
 
 
 def _score(named: dict[str, Artifact], settings: Evaluate) -> Scores:

@@ -35,7 +35,7 @@ def score_captioner(artifact: Artifact, name: str, settings: Evaluate) -> Scores
     tasks = settings.tasks.replace(" ", "").split(",")
     if unknown := set(tasks) - set(Evaluate.tasks.split(",")):
         raise UsageError(f"--tasks has no '{unknown.pop()}'. Choose among {Evaluate.tasks}.")
-    test = _Test(artifact, matching_images(artifact, settings.images), settings)
+    test = _Test(artifact, matching_images(artifact, Images(settings.images)), settings)
     shared = {"model": name, "benchmark": f"{settings.images}:{settings.split}", "photos": len(test.rows)}
     records = [shared | record for task in tasks for record in getattr(test, task)()]
     return Scores(describe(records, artifact), {})

@@ -10,7 +10,7 @@ from mmsem import allowance, files
 from mmsem.artifacts.artifact import SPACES, Artifact
 from mmsem.datasets import vector_reading, vector_writing
 from mmsem.datasets.tables import read_word_list
-from mmsem.errors import MmsemError, UsageError, some
+from mmsem.errors import MmsemError, some
 from mmsem.matrices import is_sparse
 from mmsem.options import PathLike
 from mmsem.progress import log
@@ -42,9 +42,8 @@ def import_vectors(file: PathLike, output: PathLike, **options: Any) -> Path:
 
 def export_vectors(space: PathLike, output: PathLike, **options: Any) -> Path:
     settings, output, artifact = Export.of(options), Path(output), Artifact(Path(space), *SPACES)
-    replaces = files.prepare_output(output, filter(None, [artifact.path, settings.words]))
-    if replaces and not settings.force and not vector_reading.looks_like_vectors(output):
-        raise UsageError(f"The output {output} exists and is not a vector file. Choose another, or use --force.")
+    inputs = filter(None, [artifact.path, settings.words])
+    files.prepare_replaceable(output, inputs, "a vector file", vector_reading.looks_like_vectors, force=settings.force)
     format_ = (vector_reading.format_by_name(output) or "word2vec") if settings.format == "auto" else settings.format
     listed = read_word_list(settings.words) if settings.words else None
     with allowance.limited_to(settings.jobs):

@@ -6,7 +6,7 @@ The same keys serve to resume after a kill, and to process only new or changed p
 import itertools
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,12 @@ from mmsem.stages.job import Job
 Extractor = Callable[[list[Path]], list[Any]]  # Gives each photo a one-row matrix, or the reason it has none.
 BATCH = 16
 SECONDS_BETWEEN_SAVES = 2.0
+
+
+def extract_each(extractor: Extractor, paths: list[Path], pool: Workers) -> Iterator[Any]:
+    """Each photo's result, in order. With few photos, smaller batches keep every worker busy to the end."""
+    batches = [paths[span] for span in spans(len(paths), min(BATCH, len(paths) // (8 * pool.width()) + 1))]
+    return itertools.chain.from_iterable(progress(pool.map(extractor, batches), "Photos", len(batches)))
 
 
 class PhotoJob(Job):
@@ -77,15 +83,11 @@ class PhotoJob(Job):
         paths = {hash_: photo.path.absolute() for photo, hash_ in zip(self.photos, self.hashes, strict=True) if hash_}
         todo = [hash_ for hash_ in paths if hash_ not in self.rows]
         log.info("%d photos to process; %d are done already.", len(todo), len(paths) - len(todo))
-        # With few photos, smaller batches keep every worker busy to the end.
-        batches = [todo[span] for span in spans(len(todo), min(BATCH, len(todo) // (8 * pool.width()) + 1))]
-        results = pool.map(extractor, ([paths[hash_] for hash_ in batch] for batch in batches))
         fresh: dict[str, Matrix] = {}
         saved_at = time.monotonic()
         try:
-            for batch, rows in zip(batches, progress(results, "Photos", len(batches)), strict=True):
-                for hash_, row in zip(batch, rows, strict=True):
-                    (self.skipped if isinstance(row, str) else fresh)[hash_] = row
+            for hash_, row in zip(todo, extract_each(extractor, [paths[hash_] for hash_ in todo], pool), strict=True):
+                (self.skipped if isinstance(row, str) else fresh)[hash_] = row
                 if time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
                     self._save(identity, fresh)
                     saved_at = time.monotonic()

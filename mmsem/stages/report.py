@@ -9,7 +9,6 @@ import numpy as np
 
 from mmsem import allowance, files
 from mmsem.artifacts.artifact import Artifact
-from mmsem.errors import UsageError
 from mmsem.evaluation.records import Record
 from mmsem.evaluation.statistics import mid_ranks
 from mmsem.evaluation.tables import tabulate
@@ -26,10 +25,7 @@ _PAIRS_LISTED = 8
 def write_report(artifacts: PathLike | Sequence[PathLike], output: PathLike, **options: Any) -> Path:
     settings, output, paths = Report.of(options), Path(output), as_paths(artifacts)
     run = list(map(Artifact, paths))
-    if files.prepare_output(output, paths) and not settings.force:
-        with output.open("rb") as earlier:
-            if page.MARK not in earlier.read(300):
-                raise UsageError(f"The output {output} exists and is not a report. Choose another, or use --force.")
+    files.prepare_replaceable(output, paths, "a report", _is_report, force=settings.force)
     with allowance.limited_to(settings.jobs), plots.styled():
         sections = _Sections(run)
         examples = report_examples.gather(run, settings)
@@ -49,6 +45,10 @@ def write_report(artifacts: PathLike | Sequence[PathLike], output: PathLike, **o
                 path.write_bytes(plots.as_bytes(figure, settings.figure_format))
     log.info("Wrote %s.", output)
     return output
+
+
+def _is_report(path: Path) -> bool:
+    return page.MARK in files.head(path, 300)
 
 
 class _Sections:

@@ -142,7 +142,7 @@ def _captioning(artifact: Artifact, images: Images, device: str) -> tuple[list[C
     from mmsem.stages.captioning import load_captioner, matching_images
     from mmsem.text.tokens import tokenize
 
-    matching_images(artifact, images.path)
+    matching_images(artifact, images)
     captioner = load_captioner(artifact, device)
     rows = images.rows("test" if "test" in images.splits else "all")
     shown, features = _evenly(np.arange(len(rows)), _CAPTIONS), captioner.standardise(images.features[rows])
