@@ -20,8 +20,13 @@ IMAGES ?= $(OUT)/images.h5
 # Leave empty for photos that have no captions.
 CAPTIONER ?= $(OUT)/captioner.h5
 
+HAS_TABLE = $(shell grep -sio '^[^#]*\[ *$(1) *\]' $(CONFIG) configs/$(CONFIG).toml)
 # A config with an [encode] table uses a pretrained encoder; any other uses visual words.
-PHOTO_STAGE = $(if $(shell grep -sio '^[^#]*\[ *encode *\]' $(CONFIG) configs/$(CONFIG).toml),encode,visual-words)
+PHOTO_STAGE = $(if $(call HAS_TABLE,encode),encode,visual-words)
+# One with an [embed] table adds a block of pretrained word vectors.
+WORDS ?= $(if $(call HAS_TABLE,embed),$(OUT)/words.h5)
+# The lists and benchmarks whose words it has, beside the text's most frequent ones.
+EMBEDDED ?= $(sort $(TUNE) $(BENCHMARKS))
 WRITE = --config $(CONFIG) -o $@
 
 .PHONY: install test check bench results calibration demo run ALWAYS
@@ -66,11 +71,14 @@ $(OUT)/text.h5: $(filter-out -,$(CORPUS)) ALWAYS | install
 $(OUT)/images.h5: $(DATASET) ALWAYS | install
 	$(MMSEM) $(PHOTO_STAGE) $(DATASET) $(WRITE)
 
+$(OUT)/words.h5: $(EMBEDDED) $(TEXT) ALWAYS | install
+	$(MMSEM) embed $(TEXT) $(EMBEDDED) $(WRITE)
+
 $(OUT)/study.h5: $(STUDIED) $(TEXT) $(IMAGES) ALWAYS | install
 	$(MMSEM) study $(TEXT) $(IMAGES) $(addprefix -b ,$(STUDIED)) $(WRITE)
 
-$(OUT)/mixed.h5: $(TEXT) $(IMAGES) ALWAYS | install
-	$(MMSEM) mix $(TEXT) $(IMAGES) $(WRITE)
+$(OUT)/mixed.h5: $(TEXT) $(IMAGES) $(WORDS) ALWAYS | install
+	$(MMSEM) mix $(TEXT) $(IMAGES) $(WORDS) $(WRITE)
 
 $(OUT)/fused.h5: $(TUNE) $(OUT)/mixed.h5 ALWAYS
 	$(MMSEM) fuse $(OUT)/mixed.h5 $(addprefix --tune ,$(TUNE)) $(WRITE)

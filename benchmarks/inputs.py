@@ -1,17 +1,22 @@
 """Inputs that several benchmarks share, made once in the work folder."""
 
+import shutil
 from argparse import Namespace
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 import mmsem
+from mmsem.artifacts.hdf5.checksums import append_checksums
 from mmsem.datasets.corpora import shards as corpora
 from mmsem.datasets.corpora.blocks import read_shard
 from mmsem.datasets.corpora.reading import CorpusReading
 from mmsem.datasets.photos.dataset import photo_files
 from mmsem.runtime import files
 from mmsem.text.tokens import tokenize
+
+TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def men(setup: Namespace, split: str) -> Path:
@@ -56,6 +61,17 @@ def linked(paths: list[Path], folder: Path) -> Path:
         if not (folder / path.name).exists():
             (folder / path.name).symlink_to(path)
     return folder
+
+
+def with_random_photos(images: Path, photos: int, path: Path) -> Path:
+    """A copy of an images artifact with this many names and rows of features. It is good only for searching."""
+    with h5py.File(shutil.copy(images, path), "r+") as file:
+        width = file["features"].shape[1]
+        del file["features"], file["names"]
+        file["features"] = np.random.default_rng(0).standard_normal((photos, width), np.float32)
+        file["names"] = [f"{number}.jpg" for number in range(photos)]
+    append_checksums(path)
+    return path
 
 
 def random_vectors(setup: Namespace, rows: int, real_words: list[str] | None = None) -> Path:

@@ -1,7 +1,5 @@
 """The scores of docs/results.md. Stages whose output is current are not run again."""
 
-import itertools
-import json
 import string
 import time
 from argparse import Namespace
@@ -12,43 +10,23 @@ from typing import Any
 import numpy as np
 
 import mmsem as api
-from benchmarks import inputs
+from benchmarks import inputs, pretrained
 from benchmarks.measure import Absent, mmsem, row, run_cases
+from benchmarks.stages import evaluate, score_rows, stage
 from mmsem.lemmas import lemmatize
 from mmsem.text.stop_words import english_stop_words
 from mmsem.text.tokens import encode
 from mmsem.words import fold_all
 
-Record = dict[str, Any]
 _CAPTION_METRICS = ("perplexity", "bleu1", "bleu4", "sampled_bleu1", "sampled_bleu3", "cider", "image_r1", "text_r1")
-
-
-def _stage(config: str, *arguments: object) -> Any:
-    """Runs a command whose last argument is its output."""
-    mmsem(*arguments[:-1], "-o", arguments[-1], f"--config {config}" if config else "")
-    return arguments[-1]
-
-
-def _evaluate(*arguments: object) -> list[Record]:
-    return [r for r in json.loads(mmsem("evaluate", *arguments, "--json").result) if r["metric"] != "pearson"]
-
-
-def _rows(records: list[Record], label: str = "") -> Iterator[str]:
-    """One row per benchmark, one column per model."""
-    for at, (benchmark, group) in enumerate(itertools.groupby(records, lambda record: record["benchmark"])):
-        own = list(group)
-        if not at:
-            yield "| | Items | " + " | ".join(record.get("case") or Path(record["model"]).stem for record in own) + " |"
-        cells = [f"{r['value']:.3f}" + (f" (p {r['p']:.3f})" if "p" in r else "") for r in own]
-        yield f"| {label}{Path(benchmark).name} | {own[0]['scored']}/{own[0]['total']} | {' | '.join(cells)} |"
 
 
 def _controls(setup: Namespace, config: str, name: str, text: Path, images: Path, tune: str) -> list[Path]:
     return [
-        _stage(
+        stage(
             config,
             "fuse",
-            _stage(config, "mix", text, images, "--control", kind, setup.work / f"{name}-{kind}-mixed.h5"),
+            stage(config, "mix", text, images, "--control", kind, setup.work / f"{name}-{kind}-mixed.h5"),
             tune,
             setup.work / f"{name}-{kind}-control.h5",
         )
@@ -58,13 +36,13 @@ def _controls(setup: Namespace, config: str, name: str, text: Path, images: Path
 
 def paper(setup: Namespace) -> Iterator[str]:
     config, gold, images = "bruni2014", setup.data / "benchmarks", inputs.visual_words(setup)
-    topics = _stage("", "topics", images, "--min-photos 5", setup.work / "MixLDA.h5")
+    topics = stage("", "topics", images, "--min-photos 5", setup.work / "MixLDA.h5")
     for window, boundary in ((2, "sentence"), (20, "line")):
         home, tune = setup.work.parent / ("bruni" if window == 2 else "bruni20"), f"--tune {inputs.men(setup, 'dev')}"
-        text = _stage(
+        text = stage(
             config, "count", setup.data / "wikipedia", f"--window {window} --boundary {boundary}", home / "text.h5"
         )
-        mixed = _stage(config, "mix", text, images, home / "mixed.h5")
+        mixed = stage(config, "mix", text, images, home / "mixed.h5")
         controls = _controls(setup, config, f"window{window}", text, images, tune)
         rated = (
             "-b",
@@ -74,18 +52,18 @@ def paper(setup: Namespace) -> Iterator[str]:
             "--concreteness",
             gold / "concreteness.txt",
         )
-        yield from _rows(_evaluate(mixed, *controls, tune, *rated, "--config", config), f"Window{window}, ")
+        yield from score_rows(evaluate(mixed, *controls, tune, *rated, "--config", config), f"Window{window}, ")
         classes = ("--tune", gold / "battig.csv", "--hold-out", gold / "ap.csv", "-b", gold / "ap.csv")
-        yield from _rows(_evaluate(mixed, *classes, "--config", config), f"Window{window}, ")
+        yield from score_rows(evaluate(mixed, *classes, "--config", config), f"Window{window}, ")
     # MixLDA's words are not lemmas, so in the tables above it would narrow the pairs that all models share.
-    yield from _rows(_evaluate(topics, *rated, "-b", gold / "ap.csv"))
+    yield from score_rows(evaluate(topics, *rated, "-b", gold / "ap.csv"))
     text = setup.work.parent / "bruni/text.h5"
-    equal = _stage(config, "mix", text, images, "--visual-share 0.5", setup.work / "equal.h5")
-    yield from _rows(_evaluate(equal, tune, *rated[:2], "--config", config), "Window2, equal blocks, ")
+    equal = stage(config, "mix", text, images, "--visual-share 0.5", setup.work / "equal.h5")
+    yield from score_rows(evaluate(equal, tune, *rated[:2], "--config", config), "Window2, equal blocks, ")
     for model in ("b", "lbl"):
         output = setup.work.parent / "bruni/captioner.h5" if model == "b" else setup.work / "lbl.h5"
-        records = _evaluate(
-            _stage(config, "train-mlbl", images, "--model", model, output), "--images", images, "--tasks perplexity"
+        records = evaluate(
+            stage(config, "train-mlbl", images, "--model", model, output), "--images", images, "--tasks perplexity"
         )
         yield f"Model {model} on visual words: test perplexity {records[0]['value']:.2f}"
 
@@ -119,8 +97,8 @@ def skip_gram(setup: Namespace) -> Path:
 
 def best(setup: Namespace) -> Iterator[str]:
     home, gold, tune = setup.work.parent / "best", setup.data / "benchmarks", f"--tune {inputs.men(setup, 'dev')}"
-    text, images = _stage("best", "count", setup.data / "wikipedia", home / "text.h5"), inputs.encoded(setup)
-    fused = _stage("best", "fuse", _stage("best", "mix", text, images, home / "mixed.h5"), tune, home / "fused.h5")
+    text, images = stage("best", "count", setup.data / "wikipedia", home / "text.h5"), inputs.encoded(setup)
+    fused = stage("best", "fuse", stage("best", "mix", text, images, home / "mixed.h5"), tune, home / "fused.h5")
     models = [fused, *_controls(setup, "best", "best", text, images, tune), text, skip_gram(setup)]
     tests = [
         inputs.men(setup, "dev"),
@@ -129,30 +107,27 @@ def best(setup: Namespace) -> Iterator[str]:
         gold / "SimLex-999.txt",
         gold / "ap.csv",
     ]
-    yield from _rows(
-        _evaluate(*models, *(f"-b {path}" for path in tests), "--by-photos --concreteness", gold / "concreteness.txt")
+    yield from score_rows(
+        evaluate(*models, *(f"-b {path}" for path in tests), "--by-photos --concreteness", gold / "concreteness.txt")
     )
     yield f"Skip-gram trained for {(setup.work / 'skip-gram.seconds').read_text()} s."
 
 
 def best_study(setup: Namespace) -> Iterator[str]:
     gold = setup.data / "benchmarks"
-    text = _stage("best", "count", setup.data / "wikipedia", setup.work.parent / "best/text.h5")
+    text = stage("best", "count", setup.data / "wikipedia", setup.work.parent / "best/text.h5")
     rated = (inputs.men(setup, "test"), gold / "wordsim353.csv", gold / "SimLex-999.txt")
     yield mmsem("study", text, inputs.encoded(setup), *(f"-b {path}" for path in rated), "--config best").result
 
 
 def things(setup: Namespace) -> Iterator[str]:
-    """The data folder must have THINGS's photos in things/photos, with one folder for each concept."""
     home = setup.data / "things"
-    if not (home / "photos").exists():
-        raise Absent("things/photos")
+    images = pretrained.things_images(setup)
     concepts = {name.rstrip(string.digits) for name in (home / "unique_id.txt").read_text().split()}
     targets = setup.work / "things-targets.txt"
     targets.write_text("\n".join(sorted(concepts)))
-    counts = _stage("best", "count", setup.data / "wikipedia", "--targets", targets, setup.work / "things-counts.h5")
-    text = _stage("", "reduce", counts, "--rank 500", setup.work / "things-text.h5")
-    images = _stage("best", "encode", home / "photos", setup.work / "things-images.h5")
+    counts = stage("best", "count", setup.data / "wikipedia", "--targets", targets, setup.work / "things-counts.h5")
+    text = stage("", "reduce", counts, "--rank 500", setup.work / "things-text.h5")
     for judgements in (
         (home / "triplets-test.txt", "--item-names", home / "unique_id.txt"),
         (home / "RDM48_triplet.mat", "--item-names", home / "words48.txt"),
@@ -162,16 +137,16 @@ def things(setup: Namespace) -> Iterator[str]:
 
 
 def defaults(setup: Namespace) -> Iterator[str]:
-    text, images = _stage("", "count", setup.data / "wikipedia", setup.work / "text.h5"), inputs.visual_words(setup)
-    fused = _stage("", "fuse", _stage("", "mix", text, images, setup.work / "mixed.h5"), setup.work / "fused.h5")
-    yield from _rows(
-        _evaluate(fused, *_controls(setup, "", "default", text, images, ""), "-b", inputs.men(setup, "dev"))
+    text, images = stage("", "count", setup.data / "wikipedia", setup.work / "text.h5"), inputs.visual_words(setup)
+    fused = stage("", "fuse", stage("", "mix", text, images, setup.work / "mixed.h5"), setup.work / "fused.h5")
+    yield from score_rows(
+        evaluate(fused, *_controls(setup, "", "default", text, images, ""), "-b", inputs.men(setup, "dev"))
     )
 
 
 def captioner(setup: Namespace) -> Iterator[str]:
     images = inputs.encoded(setup)
-    model = _stage("best", "train-mlbl", images, setup.work.parent / "best/captioner.h5")
+    model = stage("best", "train-mlbl", images, setup.work.parent / "best/captioner.h5")
     yield mmsem("evaluate", model, "--images", images, "--format markdown").result
 
 
@@ -191,7 +166,7 @@ def song(setup: Namespace) -> Iterator[str]:
         for at, (name, (images, options)) in enumerate(variants.items()):
             runs = []
             for seed in seeds:
-                model = _stage(
+                model = stage(
                     "song2016",
                     "train-mlbl",
                     images,
@@ -199,7 +174,7 @@ def song(setup: Namespace) -> Iterator[str]:
                     f"--train-share {share} --seed {seed}",
                     setup.work / f"song-{at}-{share}-{seed}.h5",
                 )
-                records = _evaluate(model, "--images", images, "--config song2016 --resamples 0")
+                records = evaluate(model, "--images", images, "--config song2016 --resamples 0")
                 runs.append({record["metric"]: record["value"] for record in records if not record.get("baseline")})
             yield row(name, *(_spread([run.get(metric) for run in runs]) for metric in _CAPTION_METRICS))
     yield f"The study took {time.perf_counter() - began:.0f} s."
@@ -213,4 +188,5 @@ def _spread(values: list[Any]) -> str:
 
 
 if __name__ == "__main__":
-    run_cases({case.__name__: case for case in (paper, best, best_study, things, defaults, captioner, song)}, __doc__)
+    cases = [paper, best, best_study, things, defaults, *pretrained.CASES, captioner, song]
+    run_cases({case.__name__: case for case in cases}, __doc__)

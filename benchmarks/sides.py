@@ -87,31 +87,77 @@ def svd(ours: bool, path: Path) -> Work:
     )
 
 
-def encode(ours: bool, paths: list[Path], device: str = "cpu") -> Work:
+def encode(ours: bool, paths: list[Path], name: str) -> Work:
     import torch
     from transformers import AutoImageProcessor, AutoModel
 
     from mmsem.matrices import spans
-    from mmsem.runtime.devices import choose_precision
-    from mmsem.runtime.execution import in_threads
-    from mmsem.vision.encoder import Encoder
-    from mmsem.vision.hub import locate_model
+    from mmsem.pretrained.hub import locate_model
+    from mmsem.runtime.devices import autocast, choose_precision
+    from mmsem.vision.extractors import EncoderExtractor, extract_features
 
-    files = locate_model("facebook/dinov2-small", str)
-    batches = [paths[span] for span in spans(len(paths), 16)]
+    files = locate_model(name, str)
     if ours:
-        encoder = Encoder(files, device, choose_precision("auto", device))
-        encoder(paths[:1])
-        return lambda: np.vstack([row for rows in in_threads(encoder, batches) for row in rows])
+        extractor = EncoderExtractor.of(files, "auto")
+        extract_features(extractor, paths[:1], "cpu")
+        return lambda: extract_features(extractor, paths, "cpu")[1]
     processor = AutoImageProcessor.from_pretrained(files.folder)
     model = AutoModel.from_pretrained(files.folder).eval()
 
     @torch.inference_mode()
     def features(batch: list[Path]) -> np.ndarray:
-        tokens = model(**processor([decode(path, 4096) for path in batch], return_tensors="pt")).last_hidden_state
+        pixels = processor([decode(path, 4096) for path in batch], return_tensors="pt")
+        with autocast("cpu", choose_precision("auto", "cpu")):
+            if files.has_both_sides:
+                return model.get_image_features(**pixels).pooler_output.float().numpy()
+            tokens = model(**pixels).last_hidden_state.float()
         return torch.cat([tokens[:, 0], tokens[:, 1:].mean(dim=1)], dim=1).numpy()
 
-    return lambda: np.vstack(list(map(features, batches)))
+    return lambda: np.vstack([features(paths[span]) for span in spans(len(paths), 16)])
+
+
+def embed(ours: bool, words: list[str], name: str) -> Work:
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    from mmsem.matrices import spans
+    from mmsem.pretrained.hub import locate_model
+    from mmsem.runtime.devices import autocast, choose_precision
+    from mmsem.runtime.execution import workers
+    from mmsem.text.embedding import TextEncoder
+
+    files = locate_model(name, str, "text")
+    if ours:
+        encoder = TextEncoder.of(files, "cpu")
+        encoder(words[:1])
+
+        def work() -> np.ndarray:
+            with workers() as pool:
+                return np.vstack([row for _, row in encoder.each(words, pool, "Words")])
+
+        return work
+    tokenizer = AutoTokenizer.from_pretrained(files.folder)
+    model = AutoModel.from_pretrained(files.folder).eval()
+
+    @torch.inference_mode()
+    def vectors(batch: list[str]) -> np.ndarray:
+        tokens = tokenizer(batch, padding="max_length" if files.has_both_sides else True, return_tensors="pt")
+        with autocast("cpu", choose_precision("auto", "cpu")):
+            if files.has_both_sides:
+                return model.get_text_features(**tokens).pooler_output.float().numpy()
+            hidden = model(**tokens).last_hidden_state.float()
+        mask = tokens["attention_mask"][:, :, None]
+        return ((hidden * mask).sum(dim=1) / mask.sum(dim=1)).numpy()
+
+    batch_size = 32 if files.has_both_sides else 256
+    return lambda: np.vstack([vectors(words[span]) for span in spans(len(words), batch_size)])
+
+
+def search(images: Path) -> Work:
+    import mmsem
+
+    mmsem.search(images, "a first query loads the model")
+    return lambda: mmsem.search(images, "a dog in the snow")
 
 
 def caption_split(images_file: Path, split: str, trained: TrainedCaptioner) -> Any:

@@ -14,7 +14,11 @@ from scipy import sparse
 import mmsem as api
 from benchmarks import inputs, scale, sides, vlfeat
 from benchmarks.measure import Absent, Timing, function, mmsem, row, run_cases, shell, stored, words
+from mmsem.datasets.benchmarks.options import BenchmarkOptions
+from mmsem.datasets.terms import read_terms
 from mmsem.matrices import unit
+from mmsem.settings.embed import Embed
+from mmsem.settings.photos import Encode
 
 # GloVe counts every word and ends windows at line ends; these settings make the same matrix.
 _AS_GLOVE = "--max-words 30000 --contexts 30000 --min-count 1 --decay none --subsample 0 --force"
@@ -152,8 +156,31 @@ def svd(setup: Namespace) -> Iterator[str]:
 
 
 def encode(setup: Namespace) -> Iterator[str]:
-    ours, peer = _both(sides.encode, setup, inputs.photos(setup, "flickr8k", 96) + inputs.photos(setup, "coco", 32))
-    yield _row("`encode`, 128 photos", ours, peer, f"lowest cosine {_cosines(ours.result, peer.result).min():.4f}")
+    for name, number in ((Encode.model, 128), (Embed.model, 48)):
+        photos = inputs.photos(setup, "flickr8k", number * 3 // 4) + inputs.photos(setup, "coco", number // 4)
+        ours, peer = _both(sides.encode, setup, photos, name)
+        agreement = f"lowest cosine {_cosines(ours.result, peer.result).min():.5f}"
+        yield _row(f"`encode`, {name}, {number} photos", ours, peer, agreement)
+
+
+def embed(setup: Namespace) -> Iterator[str]:
+    words = read_terms([setup.data / "benchmarks/concreteness.txt"], BenchmarkOptions()).value
+    for name, number in ((Embed.model, 144), (inputs.TEXT_ENCODER, 8000)):
+        ours, peer = _both(sides.embed, setup, words[:: len(words) // number][:number], name)
+        agreement = f"lowest cosine {_cosines(ours.result, peer.result).min():.5f}"
+        yield _row(f"`embed`, {name}, {number:,} words", ours, peer, agreement)
+
+
+def search(setup: Namespace) -> Iterator[str]:
+    """Random features stand in for the photos, under the description of a real artifact."""
+    few = api.encode(
+        inputs.linked(inputs.photos(setup, "coco", 4), setup.work / "few"), setup.work / "few.h5", model=Embed.model
+    )
+    many = inputs.with_random_photos(few, 100_000, setup.work / "many.h5")
+    for photos, images in ((4, few), (100_000, many)):
+        whole = mmsem("search", images, "'a dog in the snow'", repeats=setup.repeats)
+        loaded = function(sides.search, images, repeats=setup.repeats)
+        yield row(f"`search`, {photos:,} photos", f"{whole} as a command", f"{loaded} with the model loaded")
 
 
 def captions(setup: Namespace) -> Iterator[str]:
@@ -198,5 +225,19 @@ def small(setup: Namespace) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    cases = [count, raw, sift, codebook, visual_words, svd, encode, captions, vectors, small, *scale.CASES]
+    cases = [
+        count,
+        raw,
+        sift,
+        codebook,
+        visual_words,
+        svd,
+        encode,
+        embed,
+        search,
+        captions,
+        vectors,
+        small,
+        *scale.CASES,
+    ]
     run_cases({case.__name__.replace("_", "-"): case for case in cases}, __doc__)

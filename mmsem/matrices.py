@@ -82,6 +82,14 @@ def row_blocks(table: Matrix | Table) -> list[slice]:
     return spans(rows, BLOCK_VALUES // max(1, values_per_row))
 
 
+def highest(scores: np.ndarray, number: int) -> np.ndarray:
+    """The places of the `number` highest scores, highest first. Equal scores keep their order."""
+    candidates = np.arange(len(scores))
+    if number < len(scores):
+        candidates = np.flatnonzero(scores >= np.partition(scores, -number)[-number])
+    return candidates[np.argsort(-scores[candidates], kind="stable")[:number]]
+
+
 def row_dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """left[i] · right[i] for each i."""
     return np.einsum("ij,ij->i", left, right)

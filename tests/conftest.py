@@ -1,4 +1,6 @@
+import functools
 import shlex
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -95,3 +97,29 @@ def cli(here):
         return result
 
     return invoke
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """Gives the folder of a tiny model with random weights, by its name in tiny_models.py."""
+
+    @functools.cache
+    def folder_of(name):
+        from tests.tiny_models import save_model
+
+        folder = tmp_path_factory.mktemp(name)
+        save_model(name, folder)
+        return str(folder)
+
+    return folder_of
+
+
+@pytest.fixture(scope="session")
+def few_photos(world, tmp_path_factory):
+    """Twelve photos, in one folder for each of three labels."""
+    folder = tmp_path_factory.mktemp("few")
+    for number, path in enumerate(sorted((world / "photos").iterdir())[:12]):
+        label = folder / ("cat", "dog", "tree")[number % 3]
+        label.mkdir(exist_ok=True)
+        shutil.copy(path, label)
+    return folder

@@ -5,7 +5,7 @@ import sys
 import time
 
 # The program as users run it, but saving after every batch, since these inputs take only a moment.
-PROGRAM = "import mmsem.artifacts.photo_rows as p, mmsem.cli.main as m; p.SECONDS_BETWEEN_SAVES = 0; m.main()"
+PROGRAM = "import mmsem.artifacts.row_cache as p, mmsem.cli.main as m; p.SECONDS_BETWEEN_SAVES = 0; m.main()"
 
 
 def start(line, **options):

@@ -10,7 +10,7 @@ from mmsem.settings.commands import COMMANDS
 
 PACKAGE = Path(mmsem.__file__).parent
 # A part may import itself, the parts before it, and the base modules beside the packages.
-METHODS = ["datasets", "text", "vision", "semantics", "mlbl", "evaluation"]
+METHODS = ["pretrained", "datasets", "text", "vision", "semantics", "mlbl", "evaluation"]
 ORDER = ["runtime", "settings", *METHODS, "artifacts", "report", "stages", "cli"]
 
 

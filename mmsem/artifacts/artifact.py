@@ -13,13 +13,13 @@ from mmsem.provenance import Provenance, Step
 from mmsem.runtime import files
 
 FORMAT = "mmsem"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SAVED_FROM_PYTHON = "save"  # The stage of what `Space.save` wrote, which is no command.
 WRITERS = {
     "counts": "count",
     "images": "visual-words or encode",
     "mixed": "mix",
-    "vectors": "fuse, reduce, topics or import",
+    "vectors": "fuse, embed, reduce, topics or import",
     "captioner": "train-mlbl",
     "scores": "evaluate",
 }
@@ -115,7 +115,7 @@ def _check_format(file: Reader, wanted: str) -> None:
     version = file.attribute("format_version")
     if file.attribute("format") != FORMAT:
         raise MmsemError(f"{file.path} is an HDF5 file, but not an mmsem artifact. Expected: {wanted}.")
-    if version not in ("1", str(FORMAT_VERSION)):
+    if version not in [str(known) for known in range(1, FORMAT_VERSION + 1)]:
         raise MmsemError(
             f"{file.path} has format version {version}, and this mmsem reads up to version {FORMAT_VERSION}. "
             f"Upgrade mmsem, or make it again: {wanted}."

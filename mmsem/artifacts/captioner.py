@@ -10,11 +10,13 @@ from mmsem.artifacts.features import FeaturesFile, extractor_facts, extractor_tr
 from mmsem.artifacts.hdf5.writing import Tree
 from mmsem.artifacts.images import ImagesFile
 from mmsem.artifacts.job import Job
+from mmsem.artifacts.photo_features import FeatureSource
 from mmsem.datasets.photos.photo import HELD_OUT
 from mmsem.errors import MmsemError
 from mmsem.mlbl.inputs import Standardiser
 from mmsem.mlbl.trained import Shape, TrainedCaptioner, TrainedModel
 from mmsem.runtime.progress import log
+from mmsem.vision.likeness import FeatureSample
 
 if TYPE_CHECKING:
     from mmsem.mlbl.captioner import Captioner
@@ -52,17 +54,17 @@ class CaptionerFile(FeaturesFile):
         devices.use_all_threads()
         return Captioner(self.trained(), devices.choose_device(device), name or str(self.path))
 
-    def check_features(self, images: ImagesFile) -> None:
-        """Refuse features of another kind than it was trained on."""
-        if images.extractor.identity != self.extractor.identity:
-            raise MmsemError(
-                f"{images.path} has features from another encoder or codebook than {self.path}. "
-                f"Use `{self.extractor.remedy(str(self.path))}`."
-            )
+    def feature_source(self) -> FeatureSource:
+        return FeatureSource(str(self.path), self.extractor, self._training_sample)
+
+    def _training_sample(self) -> FeatureSample:
+        standardiser = Standardiser(**self._data.tree("input"))
+        features = self._data.array("bank") * standardiser.scale + standardiser.mean
+        return FeatureSample(features, self._data.optional_labels("bank_hashes"))
 
     def rows_to_score(self, images: ImagesFile, split: str) -> np.ndarray:
         """The captioned photos of a split. Of a held-out split, only those that it was not trained on."""
-        self.check_features(images)
+        self.feature_source().check(images)
         rows = images.captioned_rows(split)
         if split not in HELD_OUT:
             return rows
@@ -77,12 +79,14 @@ class CaptionerFile(FeaturesFile):
 
 def write_captioner(job: Job[CaptionerFile], trained: TrainedCaptioner, images: ImagesFile, rows: np.ndarray) -> Path:
     """`rows` are the training photos."""
+    assert trained.bank_photos is not None
     tree: Tree = {
         "words": trained.words,
         "model": vars(trained.model),
         "shortlist": vars(trained.shortlist) if trained.shortlist else None,
         "input": vars(trained.standardiser),
         "bank": trained.bank,
+        "bank_hashes": [images.hashes[row] for row in rows[trained.bank_photos]],
         "train": {"tokens": trained.tokens, "hashes": [images.hashes[row] for row in rows]},
         **extractor_tree(images.extractor),
     }

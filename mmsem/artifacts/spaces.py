@@ -8,11 +8,14 @@ from mmsem.artifacts.artifact import open_artifact
 from mmsem.artifacts.counts import CountsFile
 from mmsem.artifacts.images import ImagesFile
 from mmsem.artifacts.vectors import VectorsFile
+from mmsem.lexicon import Lexicon
 from mmsem.settings.semantics import Mixes
 from mmsem.settings.values import PathLike, user_path
 from mmsem.space import Space
 
 if TYPE_CHECKING:
+    from mmsem.semantics.alignment import Aligning
+    from mmsem.semantics.blocks import BlockKind
     from mmsem.semantics.photos import DescribedPhotos
     from mmsem.semantics.reduction import BlockReduction
 
@@ -30,11 +33,19 @@ def load_space(path: PathLike) -> Space:
     return open_space(user_path(path)).space()
 
 
+def lexicon_of(artifact: SpaceFile) -> Lexicon:
+    return artifact.space().lexicon if isinstance(artifact, ImagesFile) else artifact.lexicon()
+
+
 def without_idle_options(settings: MixingSettings, text: SpaceFile, others: Sequence[SpaceFile]) -> MixingSettings:
     """Without the options of mixing that artifacts of these kinds have no use for."""
     spaces = [text, *(other for other in others if not isinstance(other, ImagesFile))]
     if len(spaces) > len(others):
         settings = settings.without("split", "photo_rank", "whiten", because="no images artifact is given")
+    if not any(isinstance(space, VectorsFile) and space.is_foreign() for space in spaces):
+        settings = settings.without("centre", "whiten_vectors", because="no imported or embedded vectors are given")
+    if not settings.centre:
+        settings = settings.without("whiten_vectors", because="--no-centre leaves the vectors as they are")
     widths = [space.dense_width() for space in spaces if isinstance(space, VectorsFile)]
     dense_widths = [width for width in widths if width is not None]
     if len(dense_widths) < len(spaces):
@@ -52,3 +63,23 @@ def added_source(artifact: SpaceFile, split: str, reduction: "BlockReduction") -
     if isinstance(artifact, ImagesFile):
         return artifact.described_photos(split)
     return as_block(artifact.space(), reduction)
+
+
+def block_kind(artifact: SpaceFile) -> "BlockKind":
+    from mmsem.vision.extractors import VisualWordsExtractor
+
+    if isinstance(artifact, ImagesFile):
+        return "visual-words" if isinstance(artifact.extractor, VisualWordsExtractor) else "photos"
+    if "visual-words" in artifact.provenance.steps:
+        return "visual-word-vectors"
+    return "embedded" if "embed" in artifact.provenance.steps else "vectors"
+
+
+def aligning(settings: Mixes, *, randomise: bool = False, predicts_text: bool = False) -> "Aligning":
+    from mmsem.semantics.alignment import Aligning
+    from mmsem.semantics.observation import PhotoAxes
+
+    keep_raw = settings.block_rank == "full"
+    axes = PhotoAxes(settings.photo_rank, settings.whiten, settings.seed, keep_raw, randomise)
+    whiten_vectors = settings.whiten_vectors if settings.centre and not keep_raw else None
+    return Aligning(settings.min_photos, axes, whiten_vectors, predicts_text)

@@ -12,14 +12,15 @@ import mmsem
 from mmsem.cli.parameters import parameter, variable
 from mmsem.errors import MmsemError, UsageError
 from mmsem.runtime.progress import log
-from mmsem.settings.captions import Caption, Search
+from mmsem.settings.captions import Caption
 from mmsem.settings.common import Settings
 from mmsem.settings.evaluation import Evaluate
 from mmsem.settings.info import Info
 from mmsem.settings.queries import Neighbours, Similarity
+from mmsem.settings.search import Label, Search
 from mmsem.settings.study import Study
 
-_PRINTING = (Study, Evaluate, Neighbours, Similarity, Caption, Search, Info)
+_PRINTING = (Study, Evaluate, Neighbours, Similarity, Caption, Search, Label, Info)
 
 
 class _Command(click.Command):

@@ -27,7 +27,7 @@ def _argument(setting: Setting) -> click.Argument:
         [setting.name],
         metavar=f"{setting.flag}..." if setting.is_repeated else setting.flag,
         nargs=-1 if setting.is_repeated else 1,
-        required=True,
+        required=setting.default is dataclasses.MISSING,
         type=click.Path(readable=False),
     )
 

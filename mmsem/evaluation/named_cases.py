@@ -14,7 +14,7 @@ from mmsem.evaluation.results import Results
 from mmsem.evaluation.score import Origin
 from mmsem.evaluation.selection import Selection, review_tuning, tune
 from mmsem.evaluation.subsets import Subsets
-from mmsem.semantics.fusion import CONCATENATION, TEXT_ALONE, Fusion
+from mmsem.semantics.fusion import CONCATENATION, Fusion
 from mmsem.semantics.mixed import Mixed
 from mmsem.semantics.tuning import Candidates
 from mmsem.space import Space
@@ -50,7 +50,7 @@ class NamedCases:
         space = self.mixed.space()
         unseen = unseen_in_tuning(name, benchmark, [space.provenance])
         judgements = judgements_of(unseen.items)
-        rows, look_ups = judgements.locate(self.mixed.space(TEXT_ALONE))
+        rows, look_ups = judgements.locate(self.mixed.text_space())
         plan = FoldPlan(
             folds, self.weight_step, self.selection.tie, self.selection.seed, self.selection.allows_negative
         )
@@ -72,7 +72,7 @@ class NamedCases:
         return Model(self.artifact, space, self.origin, case, fusion)
 
     def _untuned_spaces(self) -> dict[Case, Space]:
-        spaces = {Case.TEXT: self.mixed.space(TEXT_ALONE)}
+        spaces = {Case.TEXT: self.mixed.text_space()}
         if not self.mixed.mixture.is_text_control:
             spaces[Case.IMAGE] = self.mixed.observed_space()
             spaces[Case.NAIVE_FEATURE_LEVEL] = self.mixed.space(CONCATENATION)

@@ -1,6 +1,8 @@
 """Choosing among a mixture's fusions on a tuning set."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,13 +10,16 @@ from mmsem.datasets.benchmarks.kinds import Categories, TuningSet
 from mmsem.errors import MmsemError
 from mmsem.evaluation.categories import can_cluster
 from mmsem.evaluation.cross_validation import wrong_direction
-from mmsem.evaluation.judgements.base import LEAST_ITEMS, Judgements
+from mmsem.evaluation.judgements.base import LEAST_ITEMS
 from mmsem.evaluation.judgements.kinds import judgements_of
+from mmsem.evaluation.judgements.similarity import SimilarityJudgements
 from mmsem.evaluation.look_up import warn_of_collapsed
 from mmsem.runtime.execution import workers
 from mmsem.runtime.progress import progress
 from mmsem.semantics import tuning
-from mmsem.semantics.fusion import Fusion, Mixture
+from mmsem.semantics.block_tuning import BlockCandidates, Scorer, climb
+from mmsem.semantics.blocks import BlockFusion
+from mmsem.semantics.fusion import Fusion
 from mmsem.semantics.mixed import Mixed
 from mmsem.space import MISSING, Space
 
@@ -26,22 +31,46 @@ class Selection:
     allows_negative: bool = False  # The user vouches that higher ratings mean more alike.
 
 
+class _Objective(NamedTuple):
+    metric: str
+    pairs: tuning.Pairs  # Those whose cosines the scorer takes.
+    scorer: Scorer
+
+
 def tune(
     mixed: Mixed, fusions: list[Fusion], tuning_set: TuningSet, selection: Selection, *, pictured_only: bool = False
-) -> tuning.Search:
-    space = mixed.space(pictured_only=pictured_only)
-    if isinstance(tuning_set, Categories):
-        metric = "purity"
-        values = _purities(mixed.mixture, space, fusions, tuning_set, selection.seed)
-    else:
-        judgements = judgements_of(tuning_set)
-        metric = judgements.metric
-        values = _scores(mixed.mixture, space, fusions, judgements)
-    return tuning.Search(fusions, metric, values, fusions[tuning.choose(fusions, values, selection.tie)])
+) -> tuning.Search[Fusion]:
+    objective = _objective(mixed.space(pictured_only=pictured_only), tuning_set, selection.seed)
+    return _search(_grid_scores(mixed, fusions, objective), objective, selection)
+
+
+def tune_with_blocks(
+    mixed: Mixed, fusions: list[Fusion], by_block: BlockCandidates | None, tuning_set: TuningSet, selection: Selection
+) -> tuning.Search[Fusion | BlockFusion]:
+    """Among these fusions, and those that a climb over the blocks' weights and ranks reaches."""
+    objective = _objective(mixed.space(), tuning_set, selection.seed)
+    scores: dict[Fusion | BlockFusion, float] = {}
+    scores.update(_grid_scores(mixed, fusions, objective).items())
+    if by_block:
+        scores.update(climb(mixed.blocks, by_block, objective.pairs, objective.scorer).items())
+    return _search(scores, objective, selection)
+
+
+def _grid_scores(mixed: Mixed, fusions: list[Fusion], objective: _Objective) -> dict[Fusion, float]:
+    if not fusions:
+        return {}
+    cosines = progress(tuning.fused_cosines(mixed.mixture, fusions, objective.pairs), "Tuning", len(fusions))
+    return dict(zip(fusions, objective.scorer(cosines).tolist(), strict=True))
+
+
+def _search(scores: dict[tuning.F, float], objective: _Objective, selection: Selection) -> tuning.Search[tuning.F]:
+    fusions = list(scores)
+    values = np.array(list(scores.values()))
+    return tuning.Search(fusions, objective.metric, values, fusions[tuning.choose(fusions, values, selection.tie)])
 
 
 def review_tuning(
-    name: str, mixed: Mixed, tuning_set: TuningSet, searches: list[tuning.Search], selection: Selection
+    name: str, mixed: Mixed, tuning_set: TuningSet, searches: list[tuning.Search[tuning.F]], selection: Selection
 ) -> None:
     """Name what tuning had to leave out, and refuse ratings that run the wrong way."""
     if isinstance(tuning_set, Categories):
@@ -53,21 +82,29 @@ def review_tuning(
         raise wrong_direction(name)
 
 
-def _scores(mixture: Mixture, space: Space, fusions: list[Fusion], judgements: Judgements) -> np.ndarray:
-    """Each fusion's, on the items that `space` covers."""
-    rows, _ = judgements.locate(space)
+def _objective(space: Space, tuning_set: TuningSet, seed: int) -> _Objective:
+    """On the items that `space` covers."""
+    if isinstance(tuning_set, Categories):
+        return _purity(space, tuning_set, seed)
+    every_judgement = judgements_of(tuning_set)
+    rows, _ = every_judgement.locate(space)
     covered = rows[0] != MISSING
-    if covered.sum() < LEAST_ITEMS:
+    judgements = every_judgement.select(covered)
+    if len(judgements) < LEAST_ITEMS:
         raise MmsemError(
             f"Cannot tune: the model covers only {covered.sum()} of the tuning set's {len(covered)} {judgements.noun}."
         )
-    judgements = judgements.select(covered)
+    assert isinstance(judgements, SimilarityJudgements)
     judgements.require_variation()
-    every_item = np.ones((1, len(judgements)), bool)
-    return judgements.training_scores(mixture, fusions, rows[:, covered], every_item)[:, 0].astype(float)
+    on_every_item = judgements.scorer(np.ones((1, len(judgements)), bool))
+
+    def scorer(cosines: Iterable[np.ndarray]) -> np.ndarray:
+        return judgements.scores_of(cosines, on_every_item)[:, 0]
+
+    return _Objective(judgements.metric, judgements.pairs(rows[:, covered]), scorer)
 
 
-def _purities(mixture: Mixture, space: Space, fusions: list[Fusion], categories: Categories, seed: int) -> np.ndarray:
+def _purity(space: Space, categories: Categories, seed: int) -> _Objective:
     from mmsem.evaluation.clustering import correctly_placed
 
     rows = space.locate(categories.words)
@@ -78,6 +115,8 @@ def _purities(mixture: Mixture, space: Space, fusions: list[Fusion], categories:
     def purity(cosines: np.ndarray) -> float:
         return correctly_placed(cosines, membership, seed, restarts=1).mean()
 
-    with workers() as pool:
-        purities = pool.map(purity, tuning.cosine_matrices(mixture, fusions, rows[rows != MISSING]))
-        return np.array(list(progress(purities, "Tuning", len(fusions))))
+    def scorer(cosines: Iterable[np.ndarray]) -> np.ndarray:
+        with workers() as pool:
+            return np.array(list(pool.map(purity, cosines)))
+
+    return _Objective("purity", tuning.Pairs.among(rows[rows != MISSING]), scorer)

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mmsem.errors import MmsemError, some
-from mmsem.matrices import Matrix
+from mmsem.errors import MmsemError
+from mmsem.matrices import Matrix, highest
 from mmsem.mlbl.captions import Captions, tokenize_captions
 from mmsem.mlbl.decoding import Hypothesis, beam_search, sample
 from mmsem.mlbl.model import LogBilinear
 from mmsem.mlbl.options import BeamSearch, Decoding, Sampling
 from mmsem.mlbl.retrieval import Ranker
 from mmsem.mlbl.trained import Shape, TrainedCaptioner, TrainedModel
-from mmsem.runtime.progress import log
+from mmsem.text.queries import content_words
 
 
 @dataclass(frozen=True)
@@ -51,20 +51,19 @@ class Captioner:
             by_photo = self._beam_search(standardised, decoding, number)
         return [[WrittenCaption(self.decode(tokens), score) for tokens, score in captions] for captions in by_photo]
 
-    def search(self, text: str, features: Matrix, number: int, shortlist: int) -> list[Hit]:
-        """`rank_photos` for a user's query: it refuses a search that means nothing, and warns of unknown words."""
+    def check_query(self, text: str) -> None:
+        """Refuse a search that means nothing, and warn of unknown words."""
         if not self.trained.shape.uses_photos:
             raise MmsemError(f"{self.name} is an lbl model, which ignores photos. Train with --model b, f or deep.")
-        self._check_words(text)
-        return self.rank_photos(text, features, number, shortlist)
+        [[words]] = tokenize_captions([[text]])
+        content_words(words, set(self.trained.words).__contains__, self.name)
 
     def rank_photos(self, text: str, features: Matrix, number: int, shortlist: int) -> list[Hit]:
         """The `number` photos under which the text is most probable, best first. Unknown words count as <unk>."""
         query = Captions.encode(tokenize_captions([[text]]), self.trained.words)
         ranker = self.ranker(max(shortlist, number))
         [scores] = ranker.photos_for(query, self.trained.standardiser(features))
-        best = np.argsort(-scores, kind="stable")[:number]
-        return [Hit(int(row), float(scores[row])) for row in best]
+        return [Hit(int(row), float(scores[row])) for row in highest(scores, number)]
 
     def ranker(self, shortlist: int) -> Ranker:
         return Ranker(self.model, self.additive, shortlist)
@@ -82,14 +81,6 @@ class Captioner:
         lengths = np.full(len(standardised), self.trained.longest)
         rounds = [sample(self.model, standardised, lengths, random, may_end=True) for _ in range(number)]
         return [list(captions) for captions in zip(*rounds, strict=True)]
-
-    def _check_words(self, text: str) -> None:
-        [[words]] = tokenize_captions([[text]])
-        unknown = sorted(set(words) - set(self.trained.words))
-        if len(unknown) == len(set(words)):
-            raise MmsemError(f"The captioner knows none of these words: {some(unknown) or '(none given)'}.")
-        if unknown:
-            log.warning("Words that the captioner does not know: %s.", some(unknown))
 
 
 def _load(shape: Shape, trained: TrainedModel, device: str) -> LogBilinear:

@@ -41,19 +41,17 @@ def _project(features: Matrix, projection: np.ndarray | None) -> np.ndarray:
     if projection is None:
         return dense(features)
     # These load numba, which storing or loading a Standardiser must not.
-    from mmsem.semantics.grounding import hellinger
+    from mmsem.semantics.photo_axes import hellinger
     from mmsem.semantics.products import times
 
     return times(hellinger(features), projection.astype(np.float32))
 
 
 def _leading_axes(histograms: Matrix, seed: int) -> np.ndarray:
-    """V = Xᵀ (U S) / S², for X ≈ U S Vᵀ. Shape (bins, axes)."""
-    from mmsem.semantics.grounding import hellinger
-    from mmsem.semantics.products import times, transposed
+    """Shape (bins, axes)."""
+    from mmsem.semantics.photo_axes import hellinger
     from mmsem.semantics.svd import decompose
 
     rows = hellinger(histograms)
     supported_axes = max(_MIN_AXES, rows.shape[0] // _PHOTOS_PER_AXIS)
-    svd = decompose([rows], min(_MAX_AXES, supported_axes), seed)
-    return times(transposed(rows), svd.scores / svd.singular**2).astype(np.float16)
+    return decompose([rows], min(_MAX_AXES, supported_axes), seed).axes(rows).astype(np.float16)

@@ -53,5 +53,6 @@ class TrainedCaptioner:
     shortlist: TrainedModel | None  # Of `shape.for_shortlists()`. An additive model needs none.
     standardiser: Standardiser
     bank: np.ndarray  # (photos, features): some training photos, standardised, that stand for photos in general.
+    bank_photos: np.ndarray | None = None  # Which training photos those are. Only training knows it.
     tokens: np.ndarray  # The training captions as int32 ids, each closed by END, for the n-gram baseline.
     longest: int  # Words in the longest caption that it writes.

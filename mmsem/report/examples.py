@@ -20,7 +20,6 @@ from mmsem.mlbl.options import BeamSearch
 from mmsem.report.album import Album
 from mmsem.report.answers import Answer
 from mmsem.runtime.progress import log
-from mmsem.semantics.fusion import TEXT_ALONE
 from mmsem.semantics.mentions import find_mentions
 from mmsem.settings.captions import Decoding, Ranking
 from mmsem.space import MISSING, Space
@@ -77,7 +76,7 @@ def gather(
     captions = []
     searches = {}
     if album and model:
-        model.check_features(album.images)
+        model.feature_source().check(album.images)
         captioner = model.captioner(device)
         captions = _captions(captioner, album)
         searches = _searches(captioner, album)
@@ -121,7 +120,7 @@ def _spaces(run: Sequence[Artifact]) -> dict[str, Space]:
     spaces = {}
     if mixed_file:
         mixed = mixed_file.mixed()
-        spaces["Text"] = mixed.space(TEXT_ALONE)
+        spaces["Text"] = mixed.text_space()
         spaces["Visual"] = mixed.observed_space()
     elif counts:
         spaces["Text"] = counts.space()

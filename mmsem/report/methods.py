@@ -9,6 +9,7 @@ from mmsem.records import Record
 # A sentence for each earlier stage, filled in from its settings.
 _STAGES = {
     "count": "Word vectors were made by counting co-occurrences within {window} words on each side, {weighted}.",
+    "embed": "Words were given vectors by a pretrained model ({model}).",
     "import": "Vectors that were made elsewhere were imported.",
     "visual-words": "Each photo was described by a bag of {size:,} visual words, counted on a {grid} by {grid} grid.",
     "encode": "Each photo was described by the features of a pretrained network ({model}).",

@@ -20,6 +20,7 @@ from mmsem.evaluation.results import RelationDetails
 from mmsem.evaluation.score import Score
 from mmsem.mlbl.trained import TrainedModel
 from mmsem.runtime import files
+from mmsem.semantics.fusion import Fusion
 from mmsem.semantics.tuning import Search
 from mmsem.settings.semantics import Rank
 
@@ -134,7 +135,7 @@ def intervals(by_benchmark: Mapping[str, Sequence[Score]]) -> Figure:
     return figure
 
 
-def tuning_grid(search: Search) -> Figure:
+def tuning_grid(search: Search[Fusion]) -> Figure:
     """A heat map of ranks and text weights for each level."""
     levels = sorted({fusion.level for fusion in search.fusions})
     ranks = sorted({fusion.rank for fusion in search.fusions}, key=lambda rank: math.inf if rank == "full" else rank)

@@ -25,6 +25,16 @@ def choose_precision(name: str, device: str) -> str:
     return "bfloat16" if _has_bfloat16(device) else "float32"
 
 
+def choose_inference_precision(name: str, device: str) -> str:
+    """For a pretrained model. int16 beats float32 where AVX2 is the newest set of instructions."""
+    if name == "int16" and device != "cpu":
+        raise UsageError("--precision int16 is for CPUs. Add --device cpu, or use another precision.")
+    has_only_avx2 = device == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX2"
+    if name == "auto" and has_only_avx2:
+        return "int16"
+    return choose_precision(name, device)
+
+
 def _has_bfloat16(device: str) -> bool:
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)

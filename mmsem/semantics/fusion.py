@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mmsem.matrices import Matrix, Rows, inverse_root, scaled, squared_lengths, stack
+from mmsem.records import Record
 from mmsem.settings.semantics import Level, Rank
 
 _EMPTY = 1e-4  # A mixed block with less of a row's squared length is rounding noise, and counts as zero.
@@ -38,6 +39,9 @@ class Fusion:
     level: Level
     rank: Rank
     text_weight: float
+
+    def record(self) -> Record:
+        return dict(vars(self))
 
     def factors(self, text_squares: np.ndarray, visual_squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What each word's text row and visual row are multiplied by, given their squared lengths.

@@ -6,8 +6,6 @@ from mmsem.matrices import Matrix, is_sparse, row_blocks, unit, with_values
 
 _HALF_TRUST = 5  # A word with this many photos is half observed and half predicted.
 _RIDGE = 1.0  # The penalty of the regression from text rows, which have unit length.
-_WORDS_TO_WHITEN = 50  # With this many pictured words, the leading axis is whitened by half.
-_TINY = 1e-12  # Keeps an axis with no variance from dividing by zero.
 
 
 def word_rows(mentions: Matrix, features: Matrix) -> Matrix:
@@ -24,28 +22,6 @@ def word_rows(mentions: Matrix, features: Matrix) -> Matrix:
 
 def _centred_directions(features: np.ndarray) -> np.ndarray:
     return unit(features - features.mean(axis=0))
-
-
-def hellinger(histograms: Matrix) -> Matrix:
-    """Square roots at unit length, so that one repeated texture does not dominate a photo."""
-    return unit(with_values(histograms, np.sqrt(histograms.data, dtype=np.float32)))
-
-
-def whitened(features: Matrix, rank: int, power: float, words: int, seed: int) -> np.ndarray:
-    """Photos on their leading principal axes, each divided by (λ + λ₁·(50/words)²)^(power/2), for its variance λ.
-
-    A few axes of scene type carry most of the variance, and drown out what tells words apart. But with few words
-    those axes are the words, and evening them out would make all equally similar; so the effect fades in with
-    the number of pictured words.
-    """
-    from mmsem.semantics.svd import decompose
-
-    rows = hellinger(features) if is_sparse(features) else _centred_directions(features)
-    scores = decompose([rows], rank, seed).scores
-    scores -= scores.mean(axis=0)
-    variances = scores.var(axis=0)
-    damping = variances.max(initial=0) * (_WORDS_TO_WHITEN / words) ** 2
-    return scores * (variances + damping + _TINY) ** np.float32(-power / 2)
 
 
 def trust(photos: np.ndarray) -> np.ndarray:
@@ -67,7 +43,7 @@ def with_predictions(text: np.ndarray, pictured: np.ndarray, observed: np.ndarra
     `observed`, and the share of it that is `trusted`, are those of the `pictured` rows.
     """
     share = trusted[:, None]
-    mapping = _ridge(text[pictured].astype(np.float64), observed, share).astype(np.float32)
+    mapping = ridge(text[pictured], observed, trusted)
     visual = np.empty((len(text), observed.shape[1]), np.float32)
     for rows in row_blocks(visual):
         visual[rows] = unit(text[rows] @ mapping)
@@ -75,6 +51,8 @@ def with_predictions(text: np.ndarray, pictured: np.ndarray, observed: np.ndarra
     return visual
 
 
-def _ridge(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def ridge(inputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """B = (XᵀWX + λI)⁻¹ XᵀWY"""
-    return np.linalg.solve(x.T @ (weights * x) + _RIDGE * np.eye(x.shape[1]), x.T @ (weights * y))
+    x = inputs.astype(np.float64)
+    w = weights[:, None]
+    return np.linalg.solve(x.T @ (w * x) + _RIDGE * np.eye(x.shape[1]), x.T @ (w * y)).astype(np.float32)

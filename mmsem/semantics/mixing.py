@@ -1,19 +1,22 @@
-"""Mixing: a text block and a visual block with the same rows, decomposed together."""
+"""Mixing: a text block and the blocks that are added to it, with the same rows, decomposed together."""
 
+import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from mmsem.errors import UsageError
-from mmsem.matrices import Matrix, is_sparse, placed, unit
+from mmsem.errors import MmsemError, UsageError
+from mmsem.matrices import Matrix, is_sparse, placed, stack, unit
 from mmsem.runtime.progress import log
 from mmsem.semantics import grounding
+from mmsem.semantics.alignment import Aligned
+from mmsem.semantics.blocks import Block, BlockKind, leading_block
 from mmsem.semantics.fusion import Mixture
 from mmsem.semantics.mixed import Mixed
-from mmsem.semantics.observation import Observed
+from mmsem.semantics.observation import LEAST_PICTURED, Observed
 from mmsem.semantics.reduction import reduced_block
-from mmsem.space import Space
 
 _PREDICTOR_RANK = 500  # A sparse text block is too wide to regress from, so it is first reduced this far.
 
@@ -28,12 +31,23 @@ class Mixing:
     seed: int
 
 
-def mix_blocks(text: Space, observed: Observed, mixing: Mixing) -> Mixed:
-    """`text` has unit rows."""
+class Added(NamedTuple):
+    name: str
+    kind: BlockKind
+    observed: Observed
+
+
+def mix_blocks(aligned: Aligned, added: Sequence[Added], mixing: Mixing) -> Mixed:
     if mixing.missing == "drop":
-        text = replace(text, lexicon=text.lexicon.subset(observed.words), vectors=text.vectors[observed.words])
-        observed = replace(observed, words=np.arange(len(observed.words)))
-    visual, is_predicted = visual_block(text.vectors, observed, mixing)
+        aligned, added = _with_shared_words(aligned, added)
+    text = aligned.text
+    filled = [visual_block(text.vectors, block.observed, mixing) for block in added]
+    blocks = [Block(block.name, block.kind, rows.shape[1]) for block, (rows, _) in zip(added, filled, strict=True)]
+    leading = leading_block(blocks)
+    observed = added[leading].observed
+    _, is_predicted = filled[leading]
+    visual = side_by_side([rows for rows, _ in filled])
+    del filled
     mixture, singular = decomposed(text.vectors, visual, mixing)
     rank = len(singular)
     if rank < mixing.rank:
@@ -41,15 +55,41 @@ def mix_blocks(text: Space, observed: Observed, mixing: Mixing) -> Mixed:
 
     photos = np.zeros(len(text.words), np.int64)
     photos[observed.words] = observed.photos
+    provenance = text.provenance
+    for block in [] if mixing.text_control else added:
+        provenance = provenance.joined(block.observed.provenance)
     return Mixed(
         lexicon=text.lexicon,
         mixture=mixture,
+        added=[] if mixing.text_control else blocks,
         singular=singular,
         photos=photos,
         observed=observed.vectors if is_predicted else None,
+        basis=aligned.basis,
+        predicted_text=aligned.predicted_text,
         unmatched=observed.unmatched,
-        provenance=text.provenance if mixing.text_control else text.provenance.joined(observed.provenance),
+        provenance=provenance,
     )
+
+
+def _with_shared_words(aligned: Aligned, added: Sequence[Added]) -> tuple[Aligned, list[Added]]:
+    """Only the words that every block has."""
+    words = functools.reduce(np.intersect1d, (block.observed.words for block in added))
+    if len(words) < LEAST_PICTURED:
+        raise MmsemError(f"Only {len(words)} words are in every block. Use --missing predict or zero.")
+    text = replace(aligned.text, lexicon=aligned.text.lexicon.subset(words), vectors=aligned.text.vectors[words])
+    basis = np.flatnonzero(np.isin(words, aligned.basis))
+    kept = [block._replace(observed=block.observed.among(words)) for block in added]
+    return replace(aligned, text=text, basis=basis), kept
+
+
+def side_by_side(blocks: Sequence[Matrix]) -> Matrix:
+    """Blocks with unit rows as one, in which they count equally."""
+    if len(blocks) == 1:
+        return blocks[0]
+    joined = stack(list(blocks), side_by_side=True)
+    joined /= np.float32(len(blocks) ** 0.5)
+    return joined
 
 
 def decomposed(text: Matrix, visual: Matrix, mixing: Mixing) -> tuple[Mixture, np.ndarray]:

@@ -11,11 +11,14 @@ from mmsem.matrices import Matrix, squared_lengths, unit
 from mmsem.provenance import Provenance
 from mmsem.runtime.progress import log
 from mmsem.semantics import grounding
+from mmsem.semantics.evening import is_foreign
+from mmsem.semantics.photo_axes import PhotoProjection, whitened
 from mmsem.semantics.photos import DescribedPhotos
 from mmsem.space import MISSING, Space
 
 _LEAST_MATCHED = 0.05  # With a smaller share of the photos' words in the text, the languages probably differ.
-_LEAST_PICTURED = 2
+LEAST_PICTURED = 2
+_MOST_LABELS = 5000  # A larger space is a general vocabulary.
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,14 @@ class Observed:
     trust: np.ndarray  # The share of each row that is kept beside its prediction from the text.
     unmatched: list[str]
     provenance: Provenance
+
+    def among(self, rows: np.ndarray) -> Self:
+        """For a text space that has only these ascending rows, which all have photos."""
+        places = np.arange(len(rows))
+        if len(rows) == len(self.words):
+            return replace(self, words=places)
+        kept = np.searchsorted(self.words, rows)
+        return replace(self, words=places, vectors=self.vectors[kept], photos=self.photos[kept], trust=self.trust[kept])
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,11 @@ class Sightings:
     unmatched: list[str]
     provenance: Provenance
     is_from_photos: bool = True  # If not, the rows are no noisy means of a few photos, and are trusted wholly.
+    projection: PhotoProjection | None = None  # From a photo's features to its row.
+    targets: np.ndarray | None = None  # The words that a space has only because they were listed.
+
+    def general_words(self) -> np.ndarray:
+        return self.words if self.targets is None else np.setdiff1d(self.words, self.targets)
 
     def observed(self, shuffle: np.random.Generator | None = None) -> Observed:
         """With `shuffle`, the features are dealt out anew among the photos, which keeps all but what each shows."""
@@ -83,8 +99,10 @@ def observe_photos(photos: DescribedPhotos, lexicon: Lexicon, min_photos: int, a
     features = photos.features
     if axes.randomise:
         features = np.random.default_rng(axes.seed).standard_normal((features.shape[0], axes.rank), np.float32)
-    if not axes.keep_raw:
-        features = grounding.whitened(features, axes.rank, axes.whiten, len(words), axes.seed)
+    if axes.keep_raw:
+        projection = PhotoProjection.unreduced(features)
+    else:
+        features, projection = whitened(features, axes.rank, axes.whiten, len(words), axes.seed)
     return Sightings(
         words=words,
         photos=mentions.photos[words],
@@ -93,15 +111,21 @@ def observe_photos(photos: DescribedPhotos, lexicon: Lexicon, min_photos: int, a
         centre=not axes.keep_raw,
         unmatched=mentions.unmatched_tags + mentions.unmatched_words,
         provenance=photos.provenance,
+        projection=projection,
     )
 
 
 def observe_space(visual: Space, lexicon: Lexicon, min_photos: int) -> Sightings:
     """`visual` has unit rows. Where several of its words find one text row, an exact match wins, or else the first."""
-    photos = np.ones(len(visual.words), int) if visual.photos is None else visual.photos
+    photos = visual.photos
+    if photos is None:
+        photos = np.ones(len(visual.words), int)
+        min_photos = 1
     text_rows = np.array([lexicon.find_whole(word) for word in visual.words])
     unmatched = [word for word, row in zip(visual.words, text_rows, strict=True) if row == MISSING]
-    _report_matches(len(visual.words) - len(unmatched), unmatched, [], lexicon)
+    is_vocabulary = visual.photos is None and len(visual.words) > _MOST_LABELS  # The text need not have all of it.
+    unmatched_tags, unmatched_words = ([], unmatched) if is_vocabulary else (unmatched, [])
+    _report_matches(len(visual.words) - len(unmatched), unmatched_tags, unmatched_words, lexicon)
 
     usable = np.flatnonzero((text_rows != MISSING) & (photos >= min_photos) & (squared_lengths(visual.vectors) > 0))
     is_inexact = [visual.words[row] != lexicon.words[text_rows[row]] for row in usable]
@@ -109,20 +133,22 @@ def observe_space(visual: Space, lexicon: Lexicon, min_photos: int) -> Sightings
     words, first_uses = np.unique(text_rows[usable], return_index=True)
     _require_enough(words, min_photos)
     chosen = usable[first_uses]
+    targets = set(visual.lexicon.targets) if is_foreign(visual) else set()
     return Sightings(
         words=words,
         photos=photos[chosen],
         features=visual.vectors[chosen],
         mentions=None,
         centre=False,
-        unmatched=unmatched,
+        unmatched=unmatched_tags,
         provenance=visual.provenance,
+        targets=words[[visual.words[row] in targets for row in chosen]],
         is_from_photos=visual.photos is not None,
     )
 
 
 def _require_enough(words: np.ndarray, min_photos: int) -> None:
-    if len(words) < _LEAST_PICTURED:
+    if len(words) < LEAST_PICTURED:
         raise MmsemError(
             f"Only {len(words)} words have {min_photos} photos or more. Lower --min-photos, or add photos."
         )
@@ -133,10 +159,10 @@ def _report_matches(matched: int, unmatched_tags: list[str], unmatched_words: li
     total = matched + len(unmatched)
     if matched < max(1, _LEAST_MATCHED * min(total, len(lexicon.words))):
         raise MmsemError(
-            f"Only {matched} of the photos' {total} tags and words have a text row; {some(unmatched, 5)} do not. "
+            f"Only {matched} of the added block's {total} tags and words have a text row; {some(unmatched, 5)} do not. "
             "Use a corpus in their language, and give rare words and phrases rows with `mmsem count --targets`."
         )
-    log.info("Matched %d of the photos' %d tags and words to text rows.", matched, total)
+    log.info("Matched %d of %d tags and words to text rows.", matched, total)
     if unmatched_tags:
         names = some(unmatched_tags, 30)
         log.warning("No text row for these labels: %s. `mmsem count --targets` gives them one.", names)

@@ -44,6 +44,10 @@ class Decomposition:
     singular: np.ndarray  # The diagonal of Σ, descending.
     first_gram: np.ndarray  # W₀ᵀW₀, where W₀ is the first block's rows of W.
 
+    def axes(self, matrix: Matrix) -> np.ndarray:
+        """W = Mᵀ (U Σ) / Σ², given the M of one block. Shape (columns, rank)."""
+        return times(transposed(matrix), self.scores / self.singular**2)
+
 
 class _Factors(NamedTuple):
     scores: np.ndarray  # U Σ, (rows, rank).

@@ -3,15 +3,17 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from mmsem.errors import MmsemError
 from mmsem.matrices import Matrix, gram, inverse_root, pair_dots, row_dots, squared_lengths
+from mmsem.semantics.blocks import BlockFusion
 from mmsem.semantics.fusion import Fusion, Mixture
-from mmsem.settings.semantics import UNTUNED_TEXT_WEIGHT, Level, Rank
+from mmsem.settings.semantics import Level, Rank
 
+F = TypeVar("F", bound=Fusion | BlockFusion)
 _LEVELS: tuple[Level, ...] = ("score", "feature")
 _RANKS = [2**power for power in range(4, 13)]  # 16 to 4,096, as in the paper.
 _DECIMALS = 6  # Weights and scores that agree this far are equal.
@@ -35,10 +37,10 @@ class Candidates:
         combinations = itertools.product(ranks, levels, self._text_weights(mixture))
         return [Fusion(level, rank, weight) for rank, level, weight in combinations]
 
-    def untuned(self, mixture: Mixture) -> Fusion:
+    def untuned(self, mixture: Mixture, usual_weight: float) -> Fusion:
         """The choice where there is nothing to tune on."""
         fixed_weight = self._fixed_weight(mixture)
-        weight = UNTUNED_TEXT_WEIGHT if fixed_weight is None else fixed_weight
+        weight = usual_weight if fixed_weight is None else fixed_weight
         return Fusion(self.level or "score", self.rank or "full", weight)
 
     def _text_weights(self, mixture: Mixture) -> list[float]:
@@ -57,13 +59,13 @@ class Candidates:
 
 
 @dataclass(frozen=True)
-class Search:
+class Search(Generic[F]):
     """The fusions that were tried, and their scores on the tuning set."""
 
-    fusions: list[Fusion]
+    fusions: list[F]
     metric: str
     values: np.ndarray
-    chosen: Fusion
+    chosen: F
 
     @property
     def score(self) -> float:
@@ -71,54 +73,56 @@ class Search:
         return float(self.values[self.fusions.index(self.chosen)])
 
 
-def choose(fusions: Sequence[Fusion], values: np.ndarray, tie: float) -> int:
+def choose(fusions: Sequence[Fusion | BlockFusion], values: np.ndarray, tie: float) -> int:
     """The best candidate. Among those within `tie` of it, the highest text weight, which generalises better."""
     values = np.nan_to_num(values, nan=-np.inf)
     close = np.flatnonzero(values >= values.max() - max(tie, _LEAST_TIE)).tolist()
     return max(close, key=lambda index: (fusions[index].text_weight, round(values[index], _DECIMALS)))
 
 
-class _Pairs(NamedTuple):
+class Pairs(NamedTuple):
     """Pairs among some rows. `left` and `right` index those rows, and broadcast against each other."""
 
     rows: np.ndarray
     left: np.ndarray
     right: np.ndarray
 
+    @classmethod
+    def of(cls, first: np.ndarray, second: np.ndarray) -> "Pairs":
+        rows, places = np.unique([first, second], return_inverse=True)
+        left, right = places.reshape(2, -1)
+        return cls(rows, left, right)
 
-class _Products(NamedTuple):
+    @classmethod
+    def among(cls, rows: np.ndarray) -> "Pairs":
+        """All of them, as a matrix."""
+        places = np.arange(len(rows))
+        return cls(rows, places[:, None], places[None, :])
+
+    def with_exact_ones(self, cosines: np.ndarray, inverse_lengths: np.ndarray) -> np.ndarray:
+        """So that all pairs of a row with itself tie."""
+        is_same_row = (self.left == self.right) & (inverse_lengths[self.left] > 0)
+        return np.where(is_same_row, 1, cosines)
+
+
+class Products(NamedTuple):
     """Of one block."""
 
     dots: np.ndarray  # For each pair.
     squares: np.ndarray  # For each row.
 
 
-def pair_cosines(
-    mixture: Mixture, fusions: Sequence[Fusion], first: np.ndarray, second: np.ndarray
-) -> Iterator[np.ndarray]:
-    """Each fusion's cosines for pairs of rows."""
-    rows, places = np.unique([first, second], return_inverse=True)
-    left, right = places.reshape(2, -1)
-    return _cosines(mixture, fusions, _Pairs(rows, left, right))
-
-
-def cosine_matrices(mixture: Mixture, fusions: Sequence[Fusion], rows: np.ndarray) -> Iterator[np.ndarray]:
-    """Each fusion's cosines for all pairs of these rows."""
-    places = np.arange(len(rows))
-    return _cosines(mixture, fusions, _Pairs(rows, places[:, None], places[None, :]))
-
-
-def _cosines(mixture: Mixture, fusions: Sequence[Fusion], pairs: _Pairs) -> Iterator[np.ndarray]:
-    """Dot products are found once for each rank. Levels and weights only rescale them."""
+def fused_cosines(mixture: Mixture, fusions: Sequence[Fusion], pairs: Pairs) -> Iterator[np.ndarray]:
+    """Each fusion's cosines. Dot products are found once for each rank; levels and weights only rescale them."""
     for rank, same_rank in itertools.groupby(fusions, key=lambda fusion: fusion.rank):
         text, visual = _block_products(mixture, rank, pairs)
         for fusion in same_rank:
-            yield _fused_cosines(fusion, text, visual, pairs)
+            yield _cosines(fusion, text, visual, pairs)
 
 
-def _block_products(mixture: Mixture, rank: Rank, pairs: _Pairs) -> tuple[_Products, _Products]:
+def _block_products(mixture: Mixture, rank: Rank, pairs: Pairs) -> tuple[Products, Products]:
     if rank == "full":
-        return _unmixed_products(mixture.text[pairs.rows], pairs), _unmixed_products(mixture.visual[pairs.rows], pairs)
+        return products_within(mixture.text[pairs.rows], pairs), products_within(mixture.visual[pairs.rows], pairs)
     scores = mixture.scores[pairs.rows, :rank]
     in_text = scores @ mixture.text_gram[:rank, :rank]  # Z G
     in_visual = scores - in_text  # Z (I - G)
@@ -128,18 +132,18 @@ def _block_products(mixture: Mixture, rank: Rank, pairs: _Pairs) -> tuple[_Produ
     )
 
 
-def _unmixed_products(block: Matrix, pairs: _Pairs) -> _Products:
+def products_within(block: Matrix, pairs: Pairs) -> Products:
     dots = gram(block) if pairs.left.ndim == 2 else pair_dots(block, block, pairs.left, pairs.right)
-    return _Products(dots, squared_lengths(block))
+    return Products(dots, squared_lengths(block))
 
 
-def _mixed_products(projected: np.ndarray, scores: np.ndarray, pairs: _Pairs) -> _Products:
+def _mixed_products(projected: np.ndarray, scores: np.ndarray, pairs: Pairs) -> Products:
     """The block's dot products are projected · scoresᵀ."""
     dots = projected @ scores.T if pairs.left.ndim == 2 else pair_dots(projected, scores, pairs.left, pairs.right)
-    return _Products(dots, row_dots(projected, scores))
+    return Products(dots, row_dots(projected, scores))
 
 
-def _fused_cosines(fusion: Fusion, text: _Products, visual: _Products, pairs: _Pairs) -> np.ndarray:
+def _cosines(fusion: Fusion, text: Products, visual: Products, pairs: Pairs) -> np.ndarray:
     """cos(i, j) = tᵢ tⱼ Tᵢ·Tⱼ + vᵢ vⱼ Vᵢ·Vⱼ, where the factors t and v bring each fused row to unit length."""
     text_factors, visual_factors = fusion.factors(text.squares, visual.squares)
     inverse_lengths = inverse_root(text_factors**2 * text.squares + visual_factors**2 * visual.squares)
@@ -147,5 +151,4 @@ def _fused_cosines(fusion: Fusion, text: _Products, visual: _Products, pairs: _P
     visual_factors = visual_factors * inverse_lengths
     from_text = text_factors[pairs.left] * text_factors[pairs.right] * text.dots
     from_visual = visual_factors[pairs.left] * visual_factors[pairs.right] * visual.dots
-    is_same_row = (pairs.left == pairs.right) & (inverse_lengths[pairs.left] > 0)
-    return np.where(is_same_row, 1, from_text + from_visual)
+    return pairs.with_exact_ones(from_text + from_visual, inverse_lengths)

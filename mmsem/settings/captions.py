@@ -78,17 +78,3 @@ class Caption(Decoding):
         if self.sample:
             return self.without("beam", "length_bonus", because="--sample draws captions and does no search")
         return self.without("seed", because="nothing is drawn at random without --sample")
-
-
-@settings_class
-class Search(Ranking):
-    """Find the photos that a sentence describes."""
-
-    command = "search"
-    example = 'captioner.h5 images.h5 "a dog in the snow"'
-
-    captioner: File = argument("CAPTIONER", "A captioner artifact.")
-    images: File = argument("IMAGES", "The images artifact to search.")
-    text: str = argument("TEXT", "What to look for.")
-    _: KW_ONLY
-    number: int = option(10, "Photos to list.", least=1, short="-n")

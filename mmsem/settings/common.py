@@ -14,6 +14,7 @@ from mmsem.settings.options import option, settings_class
 from mmsem.settings.values import OptionalFile, Setting
 
 MAX_SEED = 2**32 - 1
+MAX_LAYERS = 1000
 OUTPUT_HELP = "The file to write."
 Precision = Literal["auto", "float32", "bfloat16"]
 
@@ -112,6 +113,18 @@ class Seeded(Stage):
 class OnDevice(Threaded):
     _: KW_ONLY
     device: Literal["auto", "cpu", "cuda"] = option("auto", "Where torch runs.", affects=False)
+
+
+@settings_class
+class RunsModel(OnDevice):
+    """The options of any pretrained model."""
+
+    _: KW_ONLY
+    revision: str | None = option(None, "The model's branch, tag or commit on Hugging Face.", metavar="NAME")
+    layer: int | None = option(
+        None, "Pool this hidden layer: 0 is the embeddings, and -1 the last.", least=-MAX_LAYERS, most=MAX_LAYERS
+    )
+    precision: Precision | Literal["int16"] = option("auto", "The number format; auto is the hardware's fastest.")
 
 
 @settings_class

@@ -92,11 +92,12 @@ class Download(Settings):
     names: Names = argument("NAME", "What to fetch.")
     _: KW_ONLY
     model: str = option(Encode.model, "The model that `encoder` stands for.", metavar="NAME")
+    revision: str | None = option(None, "That model's branch, tag or commit.", metavar="NAME")
     to: File = option(Path("data"), "The data folder.", metavar="DIR")
 
     def applicable(self) -> Self:
         if "encoder" not in self.names:
-            return self.without("model", because="`encoder` is not among the names")
+            return self.without("model", "revision", because="`encoder` is not among the names")
         if set(self.names) == {"encoder"}:
             return self.without("to", because="a model goes to the Hugging Face cache, which HF_HOME sets")
         return self

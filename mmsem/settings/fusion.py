@@ -1,13 +1,35 @@
 """The settings of choosing a fusion."""
 
+import contextlib
+import math
+import re
+from collections.abc import Iterable
 from dataclasses import KW_ONLY
 from typing import Self
 
+from mmsem.errors import UsageError
 from mmsem.settings.common import OUTPUT_HELP, Seeded
 from mmsem.settings.options import argument, option, settings_class
-from mmsem.settings.semantics import UNTUNED_TEXT_WEIGHT, Level, Rank
+from mmsem.settings.semantics import Level, Rank
 from mmsem.settings.tables import ReadsBenchmarks, own_options
-from mmsem.settings.values import File, Files, OptionalFile
+from mmsem.settings.values import File, Files, OptionalFile, Parsed
+
+_DECIMALS = 6
+
+
+def _weights(items: list[str]) -> tuple[float, ...]:
+    """Scaled to add up to 1."""
+    with contextlib.suppress(ValueError):
+        weights = [float(item) for item in items]
+        if all(weight >= 0 for weight in weights) and 0 < sum(weights) < math.inf:
+            return tuple(round(weight / sum(weights), _DECIMALS) for weight in weights)
+    raise UsageError(f"--weights takes numbers of 0 or more, such as 0.4,0.15,0.45, not {','.join(items)!r}.")
+
+
+def _ranks(items: list[str]) -> tuple[Rank, ...]:
+    if not items or not all(re.fullmatch(r"full|[1-9][0-9]{0,8}", item) for item in items):
+        raise UsageError(f"--block-ranks takes whole numbers or full, such as full,128,64, not {','.join(items)!r}.")
+    return tuple("full" if item == "full" else int(item) for item in items)
 
 
 @settings_class
@@ -36,13 +58,28 @@ class Fuse(Tuning):
     _: KW_ONLY
     level: Level | None = option(None, "Fuse features or scores. Default: tuned, or else score.")
     rank: Rank | None = option(None, "Mixing rank; full is no mixing. Default: tuned, or else full.", least=1)
-    text_weight: float | None = option(None, f"From 0 to 1. Default: tuned, or else {UNTUNED_TEXT_WEIGHT}.", most=1)
+    text_weight: float | None = option(None, "From 0 to 1. Default: tuned, or else by what was added.", most=1)
+    weights: Parsed[str | Iterable[float] | None, tuple[float, ...] | None] = option(
+        None, "Each block's weight, the text's first, such as 0.4,0.15,0.45.", metavar="LIST", parse=_weights
+    )
+    block_ranks: Parsed[str | Iterable[Rank] | None, tuple[Rank, ...] | None] = option(
+        None, "The axes that each block keeps, such as full,128,64.", metavar="LIST", parse=_ranks
+    )
     max_dim: int | None = option(None, "Project a wider result onto this many columns.", least=1)
 
+    @property
+    def is_by_block(self) -> bool:
+        return bool(self.weights or self.block_ranks)
+
     def applicable(self) -> Self:
+        settings = self
+        if self.is_by_block:
+            settings = settings.without("level", "rank", because="the blocks are fused one by one")
+        if self.weights:
+            settings = settings.without("text_weight", "weight_step", because="--weights fixes every weight")
         if not self.tune:
             tuning = ("hold_out", "weight_step", "tie", *own_options(ReadsBenchmarks))
-            return self.without(*tuning, because="there is no --tune")
-        if self.text_weight is not None:
-            return self.without("weight_step", because="--text-weight fixes the weight")
-        return self
+            return settings.without(*tuning, because="there is no --tune")
+        if settings.text_weight is not None:
+            return settings.without("weight_step", because="--text-weight fixes the weight")
+        return settings

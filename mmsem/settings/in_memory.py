@@ -15,6 +15,8 @@ from mmsem.settings.values import Frame, Saveable, Setting
 _A_SPACE = "a Space"
 _A_TABLE = "a data frame or a list of rows"
 _LINES = "an iterable of lines"
+_WORDS = "a list of words, a data frame or a Space"
+_FILE_ENDINGS = (".txt", ".csv", ".tsv", ".xlsx", ".h5")
 _MISSING_VALUES = ("nan", "<NA>", "NaT", "None")  # As numpy, pandas and Python print them.
 
 
@@ -36,6 +38,8 @@ def kind_of(setting: Setting) -> Kind | None:
         return Kind(setting.name, _A_TABLE, _recognise_table, _write_table, is_text=True)
     if setting.given_type == values.GivenCorpus:
         return Kind("lines", _LINES, _recognise_lines, _write_lines, is_text=True)
+    if setting.given_type == values.GivenWords:
+        return Kind("words", _WORDS, _recognise_words, _write_words, is_text=True)
     return None
 
 
@@ -125,6 +129,30 @@ def _listed_rows(table: object, path: Path) -> list[list[object]]:
     cells = [list(_items(row, "a row", path)) for row in rows]
     fields = getattr(rows[0], "_fields", None) if rows else None
     return [list(fields), *cells] if fields else cells
+
+
+def _recognise_words(value: object) -> tuple[object, bool]:
+    """A list of text is words, unless each one is a file, or one ends as a file's name does."""
+    if isinstance(value, Frame | Saveable):
+        return value, True
+    if not isinstance(value, Iterable) or not _is_collection(value):
+        return value, False
+    items = list(value)
+    texts = [item for item in items if isinstance(item, str)]
+    if len(texts) < len(items):
+        return items, False
+    are_files = all(os.path.isfile(values.user_path(text)) for text in texts)  # noqa: PTH113 - Path may raise.
+    return items, not are_files and not any(text.lower().endswith(_FILE_ENDINGS) for text in texts)
+
+
+def _write_words(words: object, path: Path) -> None:
+    if isinstance(words, Saveable):
+        _write_space(words, path)
+    elif isinstance(words, Frame):
+        _write_table(words, path)
+    else:
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, quoting=csv.QUOTE_ALL).writerows([word] for word in ["word", *_items(words, _WORDS, path)])
 
 
 def _recognise_lines(value: object) -> tuple[object, bool]:

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY
 from typing import Literal, Self
 
 from mmsem.records import Record
-from mmsem.settings.common import OUTPUT_HELP, OnCluster, OnDevice, Precision, Seeded
+from mmsem.settings.common import OUTPUT_HELP, OnCluster, OnDevice, RunsModel, Seeded
 from mmsem.settings.options import argument, option, settings_class
 from mmsem.settings.tables import ReadsTables
 from mmsem.settings.values import File, OptionalFile
@@ -89,7 +89,7 @@ class VisualWords(Seeded, PhotoStage):
 
 
 @settings_class
-class Encode(PhotoStage):
+class Encode(RunsModel, PhotoStage):
     """Give photos features from a pretrained encoder."""
 
     command = "encode"
@@ -98,9 +98,12 @@ class Encode(PhotoStage):
     _: KW_ONLY
     model: str = option("facebook/dinov2-small", "A Hugging Face name or a folder.", metavar="NAME_OR_DIR")
     features: OptionalFile = option(None, "Take precomputed .npy, .npz or HDF5 features; run no model.")
-    precision: Precision = option("auto", "auto is bfloat16 where the hardware has it.")
+    pooling: Literal["auto", "class", "mean", "class+mean"] = option(
+        "auto", "auto is the model's own photo vector. The others take its class token, its mean patch, or both."
+    )
 
     def applicable(self) -> Self:
         if self.features is None:
             return self
-        return self.without("precision", "device", "scheduler", because="--features runs no model")
+        running = ("revision", "layer", "pooling", "precision", "device", "scheduler")
+        return self.without(*running, because="--features runs no model")

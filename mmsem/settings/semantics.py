@@ -3,11 +3,11 @@
 from dataclasses import KW_ONLY
 from typing import Literal, Self
 
+from mmsem.errors import UsageError
 from mmsem.settings.common import OUTPUT_HELP, Seeded
 from mmsem.settings.options import argument, option, settings_class
-from mmsem.settings.values import File, OptionalFile
+from mmsem.settings.values import File, OptionalFile, SpaceInput, SpaceInputs
 
-UNTUNED_TEXT_WEIGHT = 0.85
 Rank = int | Literal["full"]  # With full, nothing is reduced.
 Level = Literal["feature", "score"]
 
@@ -56,29 +56,35 @@ class Mixes(FromPhotos):
     power: float = option(0.25, "The singular-value power of that reduction.", most=1)
     photo_rank: int = option(256, "Unless block-rank is full, photos are reduced to this many axes.", least=1)
     whiten: float = option(1.0, "How far those axes are evened out, from 0 to 1.", most=1)
-    visual_share: float = option(0.2, "The visual block's share in the decomposition.", least=0.01, most=0.99)
+    centre: bool = option(True, "Centre imported and embedded vectors, and even out their axes.")
+    whiten_vectors: float = option(0.25, "How far those vectors' axes are evened out, from 0 to 1.", most=1)
+    visual_share: float = option(0.2, "The added blocks' share in the decomposition.", least=0.01, most=0.99)
     aliases: OptionalFile = option(None, "A table of two columns: a label or a sense, and the word it stands for.")
 
 
 @settings_class
 class Mix(Mixes):
-    """Align text and visual vectors, and decompose them jointly."""
+    """Give each word of a text its rows from photos or other vectors. `fuse` then combines them."""
 
     command = "mix"
     example = "text.h5 images.h5 -o mixed.h5"
 
-    text: File = argument("TEXT", "A counts or vectors artifact.")
-    visual: File = argument("VISUAL", "An images artifact, or a space of visual vectors.")
+    text: SpaceInput = argument("TEXT", "A counts or vectors artifact.")
+    others: SpaceInputs = argument("OTHER", "The blocks to add: images artifacts, or spaces.")
     output: File = argument("FILE", OUTPUT_HELP)
     _: KW_ONLY
-    missing: Literal["predict", "zero", "drop"] = option("predict", "What words with no photos get.")
+    missing: Literal["predict", "zero", "drop"] = option("predict", "What a word gets where a block lacks it.")
     control: Literal["none", "text", "shuffled", "random"] = option(
-        "none", "text leaves the photos out; shuffled deals them out anew; random gives each a random vector."
+        "none", "text leaves the added blocks out; shuffled deals their rows out anew; random replaces the photos."
     )
 
     def applicable(self) -> Self:
+        if not self.others:
+            raise UsageError("Give at least one images artifact or space to add to the text.")
         if self.block_rank != "full":
             return self
         # The random control still draws vectors of --photo-rank columns.
         unused = ["whiten"] if self.control == "random" else ["whiten", "photo_rank"]
-        return self.without(*unused, because="--block-rank full leaves the photos' features as they are")
+        return self.without(
+            *unused, "centre", "whiten_vectors", because="--block-rank full leaves the blocks as they are"
+        )

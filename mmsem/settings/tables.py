@@ -30,11 +30,8 @@ class ReadsWordColumns(ReadsTables):
 
 
 @settings_class
-class ReadsBenchmarks(ReadsWordColumns):
+class ReadsJudgements(ReadsWordColumns):
     _: KW_ONLY
-    kind: Literal["auto", "pairs", "matrix", "categories", "relations", "norms", "triplets"] = option(
-        "auto", "What the benchmarks hold."
-    )
     score_column: Names = option((), "The ratings' column, by name or number. Repeatable.", metavar="NAME")
     rater_columns: ColumnList = option(
         None, "Columns of ratings to average, such as 3-12.", metavar="LIST", parse=tuple
@@ -54,6 +51,24 @@ class ReadsBenchmarks(ReadsWordColumns):
         if len(self.score_column) <= 1:
             record["score_column"] = next(iter(self.score_column), None)
         return record
+
+
+@settings_class
+class ReadsBenchmarks(ReadsJudgements):
+    _: KW_ONLY
+    kind: Literal["auto", "pairs", "matrix", "categories", "relations", "norms", "triplets"] = option(
+        "auto", "What the benchmarks hold."
+    )
+
+
+@settings_class
+class ReadsTerms(ReadsJudgements):
+    """For files that may be word lists or benchmarks, of which only the words are wanted."""
+
+    _: KW_ONLY
+    kind: Literal["auto", "list", "pairs", "matrix", "categories", "relations", "norms", "triplets"] = option(
+        "auto", "What the files of words hold."
+    )
 
 
 def own_options(mixin: type[Settings]) -> list[str]:

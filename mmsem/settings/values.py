@@ -77,11 +77,13 @@ _Table = Frame | Iterable[_Row]
 GivenTables = PathLike | Frame | Mapping[str, _Table] | Iterable[PathLike | Frame | _Row]
 _Line = str | Iterable[str]
 GivenCorpus = PathLike | Mapping[str, Iterable[_Line]] | Iterable[PathLike | _Line]
+GivenWords = PathLike | Saveable | Frame | Iterable[PathLike | Saveable | Frame | Iterable[str]]
 
 SpaceInput = Parsed[GivenSpace, Path]
 SpaceInputs = Parsed[GivenSpaces, tuple[Path, ...]]
 TableInputs = Parsed[GivenTables, tuple[Path, ...]]
 CorpusInputs = Parsed[GivenCorpus, tuple[Path, ...]]
+WordInputs = Parsed[GivenWords, tuple[Path, ...]]
 File = Parsed[PathLike, Path]
 OptionalFile = Parsed[PathLike | None, Path | None]
 Files = Parsed[PathLike | Iterable[PathLike], tuple[Path, ...]]
@@ -141,7 +143,7 @@ class Setting:
 
     def checked(self, value: object) -> object:
         """The value as the stage reads it. Numbers, paths and lists may be given as text."""
-        if value is None and self.default is None:
+        if value is None and (self.default is None or type(None) in self._alternatives):
             return None
         if self.declared.parse:
             return self.declared.parse(_list_items(value))

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from mmsem.datasets import downloads
 from mmsem.errors import MmsemError, UsageError, suggest
+from mmsem.pretrained.hub import download_model
 from mmsem.runtime import files
 from mmsem.runtime.progress import log
 from mmsem.settings.api import command
 from mmsem.settings.exchange import DemoData, Download
-from mmsem.vision.hub import download_model
 
 _NOTICE = "A synthetic world, written by `mmsem demo-data`. Scores on it say nothing about real data.\n"
 
@@ -22,7 +22,7 @@ def download(settings: Download) -> Path:
             raise UsageError(f"There is no data set '{name}'. {suggest(name, known)}")
     _fetch_all([source for name in settings.names for source in downloads.SOURCES.get(name, [])], settings.to)
     if "encoder" in settings.names:
-        log.info("%s is in %s.", settings.model, download_model(settings.model))
+        log.info("%s is in %s.", settings.model, download_model(settings.model, settings.revision))
     return settings.to
 
 

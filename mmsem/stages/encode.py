@@ -11,12 +11,12 @@ from mmsem.datasets.photos.dataset import DatasetOptions, read_dataset
 from mmsem.datasets.photos.features import read_features
 from mmsem.datasets.photos.inventory import Inventory
 from mmsem.matrices import stack
+from mmsem.pretrained.hub import locate_model
 from mmsem.records import from_record
 from mmsem.runtime.execution import workers
 from mmsem.settings.api import command
 from mmsem.settings.photos import Encode
 from mmsem.vision.extractors import EncoderExtractor, PrecomputedExtractor
-from mmsem.vision.hub import locate_model
 
 
 @command(Encode)
@@ -32,16 +32,18 @@ def encode(settings: Encode) -> Path:
 
 def _run_model(settings: Encode, output: Output[ImagesFile], inventory: Inventory) -> Path:
     inventory.check_skips(settings.max_skipped)
-    model = locate_model(settings.model, output.fingerprints.of)
-    job = Job(output, data=[inventory.contents(), model.revision, model.processor], ignoring=["model"])
+    model = locate_model(settings.model, output.fingerprints.of, "photos", settings.revision)
+    job = Job(output, data=[inventory.contents(), model.revision, model.processor], ignoring=["model", "revision"])
     current = job.current()
     if current and isinstance(current.extractor, EncoderExtractor):
-        return keep_images(job, current, inventory, EncoderExtractor.of(model, current.extractor.precision))
-    from mmsem.runtime.devices import choose_device, choose_precision
+        extractor = EncoderExtractor.of(model, current.extractor.precision, settings.pooling, settings.layer)
+        return keep_images(job, current, inventory, extractor)
+    from mmsem.runtime.devices import choose_device, choose_inference_precision
 
     output.save_stamps()
     device = choose_device(settings.device)
-    extractor = EncoderExtractor.of(model, choose_precision(settings.precision, device))
+    precision = choose_inference_precision(settings.precision, device)
+    extractor = EncoderExtractor.of(model, precision, settings.pooling, settings.layer)
     rows = PhotoRows(output, extractor)
     with workers(settings.scheduler) as pool:
         inventory = rows.complete(inventory, device, pool)

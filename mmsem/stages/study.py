@@ -3,7 +3,7 @@
 from mmsem.artifacts.images import ImagesFile
 from mmsem.artifacts.job import Job
 from mmsem.artifacts.scores import ScoresFile, write_scores
-from mmsem.artifacts.spaces import SpaceFile, added_source, open_space, without_idle_options
+from mmsem.artifacts.spaces import SpaceFile, added_source, aligning, open_space, without_idle_options
 from mmsem.datasets.benchmarks.kinds import Norms
 from mmsem.datasets.benchmarks.options import BenchmarkOptions
 from mmsem.datasets.benchmarks.reading import read_benchmarks
@@ -21,11 +21,11 @@ from mmsem.provenance import Provenance
 from mmsem.records import Record, from_record
 from mmsem.runtime import files
 from mmsem.runtime.hashing import digest
+from mmsem.semantics.alignment import align
 from mmsem.semantics.mixing import Mixing
-from mmsem.semantics.observation import PhotoAxes
 from mmsem.semantics.photos import DescribedPhotos
 from mmsem.semantics.reduction import BlockReduction, as_block
-from mmsem.semantics.stimuli import Stimuli, labels_of
+from mmsem.semantics.stimuli import Stimuli
 from mmsem.settings.api import command
 from mmsem.settings.study import Study
 from mmsem.space import Space
@@ -104,25 +104,14 @@ def _aligned(
 ) -> tuple[Space, list[AddedBlock]]:
     """The text, with a row for each sense, and what each other artifact has for its rows."""
     reduction = BlockReduction(settings.block_rank, settings.power, settings.seed)
-    sources = [added_source(other, settings.split, reduction) for other in others]
-    labels = [label for source in sources for label in labels_of(source)]
-    text = stimuli.with_senses(as_block(text_file.space(), reduction), labels)
-    blocks = [
-        _added_block(str(other.path), source, text, rated, stimuli, settings)
-        for other, source in zip(others, sources, strict=True)
-    ]
-    return text, blocks
-
-
-def _added_block(
-    name: str, source: DescribedPhotos | Space, text: Space, rated: list[str], stimuli: Stimuli, settings: Study
-) -> AddedBlock:
-    axes = PhotoAxes(settings.photo_rank, settings.whiten, settings.seed, keep_raw=False, randomise=False)
-    sightings = stimuli.observe(source, name, text, settings.min_photos, axes)
-    if isinstance(source, Space):
-        return AddedBlock(name, sightings)
-    warn_of_unreached(source, sightings, text.locate(rated))
-    return AddedBlock(name, sightings, source.names)
+    sources = [(str(other.path), added_source(other, settings.split, reduction)) for other in others]
+    aligned = align(as_block(text_file.space(), reduction), sources, stimuli, aligning(settings))
+    blocks = []
+    for (name, source), sightings in zip(sources, aligned.sightings, strict=True):
+        if isinstance(source, DescribedPhotos):
+            warn_of_unreached(source, sightings, aligned.text.locate(rated))
+        blocks.append(AddedBlock(name, sightings, source.names if isinstance(source, DescribedPhotos) else None))
+    return aligned.text, blocks
 
 
 def _origin(artifacts: list[SpaceFile]) -> Origin:

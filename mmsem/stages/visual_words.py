@@ -7,6 +7,7 @@ from mmsem.artifacts.captioner import CaptionerFile
 from mmsem.artifacts.features import FeaturesFile
 from mmsem.artifacts.images import ImagesFile, keep_images, write_images
 from mmsem.artifacts.job import Job
+from mmsem.artifacts.mixed import MixedFile
 from mmsem.artifacts.output import Output
 from mmsem.artifacts.photo_rows import PhotoRows
 from mmsem.datasets.photos.dataset import DatasetOptions, read_dataset
@@ -58,8 +59,8 @@ def visual_words(settings: VisualWords) -> Path:
 
 
 def _open_donor(path: Path) -> FeaturesFile:
-    donor = open_artifact(path, ImagesFile, CaptionerFile)
-    if not isinstance(donor.extractor, VisualWordsExtractor):
+    donor = open_artifact(path, ImagesFile, CaptionerFile, MixedFile)
+    if "extractor" not in donor.facts or not isinstance(donor.extractor, VisualWordsExtractor):
         raise MmsemError(f"{path} has no codebook. Give an artifact written by `mmsem visual-words`.")
     return donor
 

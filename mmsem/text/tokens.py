@@ -45,6 +45,12 @@ def tokenize(texts: Sequence[str]) -> list[list[str]]:
     return [words[previous_end + 1 : end] for previous_end, end in itertools.pairwise([-1, *ends])]
 
 
+def words_in(text: str) -> list[str]:
+    """One text's words, as they are written."""
+    ids, spellings = encode([text])
+    return [spellings[id_] for id_ in ids.tolist() if id_]
+
+
 class Scanner:
     """Turns UTF-8 text into ids in a table of word types. Id 0 is a boundary."""
 

@@ -7,7 +7,7 @@ comparable features. Only `task` imports the code that does the work, so the res
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 import xxhash
@@ -15,11 +15,11 @@ import xxhash
 from mmsem.datasets.photos.storage import Location, PhotoData, fetched, reading_order
 from mmsem.errors import MmsemError, some
 from mmsem.matrices import Matrix, stack
+from mmsem.pretrained.hub import ModelFiles, Side, locate_model
 from mmsem.records import Record
 from mmsem.runtime.execution import Workers, workers
 from mmsem.runtime.hashing import Fingerprints, digest
 from mmsem.runtime.progress import log, progress
-from mmsem.vision.hub import ModelFiles, locate_model
 
 T = TypeVar("T")
 # Gives each photo a one-row matrix, or the reason for skipping it. It can be pickled, to run on another machine.
@@ -27,6 +27,14 @@ PhotoTask = Callable[[list[PhotoData]], list[Matrix | str]]
 
 PHOTOS_PER_BATCH = 16  # Enough to repay sending a task, and little to lose in a kill.
 _BATCHES_PER_WORKER = 8  # With few photos, smaller batches keep every worker busy to the end.
+
+# The pooling of a description that records none. Any model with tokens gave its first token beside the mean of
+# the others, and any other model its pooled output.
+BY_SHAPE = "by-shape"
+_CLASS_AND_MEAN_MODELS = {"dinov2", "dinov2_with_registers"}  # Their own classifiers take both.
+_CONVOLUTIONAL_MODELS = {"bit", "convnext", "convnextv2", "efficientnet", "mobilenet_v2", "regnet", "resnet"}
+_MASKING_MODEL = "vit_mae"
+_MAKE_AGAIN = "Run `mmsem encode` again, and then the stages that follow it."
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +60,9 @@ class VisualWordsExtractor:
         """All but the codebook, which is stored as an array."""
         return {"type": "visual-words", **self._geometry(), "identity": self.identity}
 
-    def remedy(self, captioner_name: str) -> str:
-        """The command that makes features which match the captioner's."""
-        return f"mmsem visual-words --codebook {captioner_name}"
+    def remedy(self, source_name: str) -> str:
+        """The command that makes features which match those behind another artifact."""
+        return f"mmsem visual-words --codebook {source_name}"
 
     def task(self, device: str) -> PhotoTask:
         from mmsem.runtime.devices import choose_device
@@ -75,19 +83,34 @@ class EncoderExtractor:
     model: str  # A Hugging Face name, or a folder.
     revision: str
     processor: str | None  # As in `ModelFiles`; None if the description does not record it.
-    precision: str  # "float32" or "bfloat16".
+    precision: str
+    identity: str  # Equal for comparable features. Precision changes only their rounding.
+    pooling: str = BY_SHAPE  # Or a value of --pooling.
+    layer: int | None = None
+    commit: str | None = None
+    is_image_text: bool = False  # Whether the model's text side gives vectors that are comparable with these.
     files: ModelFiles | None = None  # None if rebuilt from a description.
 
     @classmethod
-    def of(cls, files: ModelFiles, precision: str) -> "EncoderExtractor":
-        return cls(files.name, files.revision, files.processor, precision, files)
-
-    @property
-    def identity(self) -> str:
-        """Equal for comparable features. Precision changes only their rounding."""
-        if self.processor:
-            return digest(self.revision, self.processor)
-        return digest(self.revision)
+    def of(cls, files: ModelFiles, precision: str, pooling: str = "auto", layer: int | None = None) -> Self:
+        model_type = files.config().get("model_type")
+        if pooling == "auto" and model_type in _CLASS_AND_MEAN_MODELS:
+            pooling = "class+mean"
+        parts: list[object] = [files.revision, files.processor] if files.processor else [files.revision]
+        if layer is not None or not _equals_pooling_by_shape(model_type, pooling):
+            parts += [pooling, layer]
+        return cls(
+            model=files.name,
+            revision=files.revision,
+            processor=files.processor,
+            precision=precision,
+            identity=digest(*parts),
+            pooling=pooling,
+            layer=layer,
+            commit=files.commit,
+            is_image_text=files.has_both_sides and pooling == "auto" and layer is None,
+            files=files,
+        )
 
     @property
     def rows_key(self) -> str:
@@ -98,36 +121,54 @@ class EncoderExtractor:
         description = {
             "type": "encoder",
             "model": self.model,
+            "commit": self.commit,
             "revision": self.revision,
+            "processor": self.processor,
+            "pooling": None if self.pooling == BY_SHAPE else self.pooling,
+            "layer": self.layer,
+            "image_text": self.is_image_text or None,
             "precision": self.precision,
             "identity": self.identity,
         }
-        if self.processor is not None:
-            description["processor"] = self.processor
-        return description
+        return {name: value for name, value in description.items() if value is not None}
 
-    def remedy(self, captioner_name: str) -> str:
-        """The command that makes features which match the captioner's."""
-        return f"mmsem encode --model {self.model}"
+    def remedy(self, source_name: str) -> str:
+        """The command that makes features which match those behind another artifact."""
+        options = {"model": self.model, "revision": self.commit, "layer": self.layer}
+        if self.pooling not in ("auto", BY_SHAPE):
+            options["pooling"] = self.pooling
+        given = " ".join(f"--{name} {value}" for name, value in options.items() if value is not None)
+        return f"mmsem encode {given}"
 
     def task(self, device: str) -> PhotoTask:
         """A rebuilt encoder may be on other hardware, so it takes the precision that is fast there."""
-        from mmsem.runtime.devices import choose_device, choose_precision
+        from mmsem.pretrained.network import Placement
+        from mmsem.runtime.devices import choose_device, choose_inference_precision
         from mmsem.vision.encoder import Encoder
 
         device = choose_device(device)
-        if self.files is not None:
-            return Encoder(self.files, device, self.precision)
-        return Encoder(self._locate_unchanged(), device, choose_precision("auto", device))
+        precision = choose_inference_precision(self.precision if self.files else "auto", device)
+        files = self.located("photos")
+        if self.pooling == BY_SHAPE and files.config().get("model_type") == _MASKING_MODEL:
+            raise MmsemError(f"An earlier mmsem masked the photos at random for {self.model}. {_MAKE_AGAIN}")
+        return Encoder(Placement(files, "photos", device, precision), self.pooling, self.layer)
 
-    def _locate_unchanged(self) -> ModelFiles:
-        files = locate_model(self.model, Fingerprints().of)
+    def located(self, side: Side) -> ModelFiles:
+        """The files that made the features."""
+        if self.files and side == "photos":
+            return self.files
+        files = locate_model(self.model, Fingerprints().of, side, self.commit)
         processor_changed = self.processor is not None and files.processor != self.processor
         if files.revision != self.revision or processor_changed:
-            raise MmsemError(
-                f"The encoder {self.model} has changed since the captioner was trained. Encode and train again."
-            )
+            raise MmsemError(f"The encoder {self.model} has changed since it gave these features. {_MAKE_AGAIN}")
         return files
+
+
+def _equals_pooling_by_shape(model_type: str | None, pooling: str) -> bool:
+    """Whether the last layer then gives the features that it gave before the pooling was recorded."""
+    if pooling == "class+mean":
+        return model_type != _MASKING_MODEL
+    return pooling == "auto" and model_type in _CONVOLUTIONAL_MODELS
 
 
 @dataclass(frozen=True)
@@ -149,13 +190,13 @@ class PrecomputedExtractor:
     def describe(self) -> Record:
         return {"type": "precomputed", "identity": self.identity}
 
-    def remedy(self, captioner_name: str) -> str:
-        """The command that makes features which match the captioner's."""
+    def remedy(self, source_name: str) -> str:
+        """The command that makes features which match those behind another artifact."""
         return "mmsem encode --features, from the same network"
 
     def task(self, device: str) -> PhotoTask:
         raise MmsemError(
-            "The captioner was trained on precomputed features. Give it an artifact from `mmsem encode --features`."
+            "The model was made from precomputed features. Give it an artifact from `mmsem encode --features`."
         )
 
 
@@ -170,8 +211,17 @@ def rebuild_extractor(description: Record, codebook: np.ndarray | None) -> Extra
             raise MmsemError("The artifact has visual words but no codebook. Run `mmsem visual-words` again.")
         return VisualWordsExtractor(codebook, description["grid"], description["step"], description["max_side"])
     if kind == "encoder":
-        processor = description.get("processor")
-        return EncoderExtractor(description["model"], description["revision"], processor, description["precision"])
+        return EncoderExtractor(
+            model=description["model"],
+            revision=description["revision"],
+            processor=description.get("processor"),
+            precision=description["precision"],
+            identity=description["identity"],
+            pooling=description.get("pooling", BY_SHAPE),
+            layer=description.get("layer"),
+            commit=description.get("commit"),
+            is_image_text=description.get("image_text", False),
+        )
     if kind == "precomputed":
         return PrecomputedExtractor(description["identity"])
     raise MmsemError(f"The artifact has features of the unknown type '{kind}'. A newer mmsem may read them.")
@@ -203,7 +253,7 @@ def extract_features(extractor: Extractor, locations: Sequence[Location], device
     rows = {name: result for name, result in results.items() if not isinstance(result, str)}
     skipped = [f"{name} ({result})" for name, result in results.items() if isinstance(result, str)]
     if not rows:
-        raise MmsemError(f"No photo can be captioned: {some(skipped) or 'none was found'}.")
+        raise MmsemError(f"No photo can be used: {some(skipped) or 'none was found'}.")
     if skipped:
         log.warning("Skipped %d photos: %s.", len(skipped), some(skipped))
     return list(rows), stack(list(rows.values()))

@@ -30,7 +30,7 @@ READERS = {
 
 def test_plain_h5py_reads_counts(here):
     with h5py.File(mmsem.count(here("a.txt", "é b é"), "a.h5", min_count=1, subsample=0, window=2)) as file:
-        assert (file.attrs["format"], file.attrs["format_version"], file.attrs["kind"]) == ("mmsem", 2, "counts")
+        assert (file.attrs["format"], file.attrs["format_version"], file.attrs["kind"]) == ("mmsem", 3, "counts")
         assert file["words"].asstr()[:].tolist() == ["é", "b"]
         group = file["counts"]
         matrix = sparse.csr_array((group["data"][:], group["indices"][:], group["indptr"][:]), group.attrs["shape"])
@@ -145,3 +145,13 @@ def test_a_released_study_opens_whole_and_gives_its_report(here):
     [details] = open_any(path).results().studies
     assert details.predictions.shape == (4, *details.ratings.shape)
     assert "add to the text" in mmsem.write_report([path], "report.html").read_text()
+
+
+def test_released_blocks_still_fuse_search_and_mix(here):
+    folder = RELEASED[3]
+    fused = mmsem.fuse(folder / "blocks.h5", "fused.h5", weights=[2, 1, 1], block_ranks=["full", 2, 8])
+    before, after = (mmsem.load_space(path) for path in (folder / "fused-blocks.h5", fused))
+    rows = before.locate(before.words)
+    assert after.cosine_matrix(rows) == pytest.approx(before.cosine_matrix(rows), abs=1e-3)
+    assert len(mmsem.search(folder / "blocks.h5", folder / "images.h5", "hot dog", number=3)) == 3
+    assert "hot dog" in mmsem.load_mixed(mmsem.mix(folder / "counts.h5", folder / "words.h5", "mixed.h5")).space()

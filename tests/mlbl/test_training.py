@@ -94,18 +94,18 @@ def test_a_captioner_captions_and_searches_raw_features():
     assert [best.text for [best] in written] == ["a red square", "a blue circle"]
     sampled = captioner.caption(PHOTOS.features, Sampling(seed=0), number=3)
     assert [len(captions) for captions in sampled] == [3, 3]
-    hits = captioner.search("a blue circle", PHOTOS.features, number=2, shortlist=1)
+    hits = captioner.rank_photos("a blue circle", PHOTOS.features, number=2, shortlist=1)
     assert [hit.row for hit in hits] == [1, 0]
 
 
 def test_a_search_needs_a_known_word_and_a_model_that_uses_photos():
     captioner = Captioner(train(epochs=1), "cpu")
     with pytest.raises(MmsemError, match="none of these words: zebra"):
-        captioner.search("zebra", PHOTOS.features, number=1, shortlist=1)
+        captioner.check_query("zebra")
     assert len(captioner.rank_photos("zebra", PHOTOS.features, number=1, shortlist=1)) == 1
     text_only = Captioner(train(model="lbl", epochs=1), "cpu", name="plain")
     with pytest.raises(MmsemError, match="plain is an lbl model"):
-        text_only.search("red", PHOTOS.features, number=1, shortlist=1)
+        text_only.check_query("red")
 
 
 def test_the_values_load_without_torch_or_numba():

@@ -5,6 +5,7 @@ from scipy import sparse
 from mmsem.matrices import dense, gram, unit
 from mmsem.semantics import grounding, tuning
 from mmsem.semantics.fusion import FusedTable, Fusion, Mixture
+from mmsem.semantics.photo_axes import whitened
 from mmsem.semantics.svd import decompose
 
 WORDS = 40
@@ -46,8 +47,8 @@ def test_the_tuner_scores_exactly_the_table_even_with_empty_rows(kind):
     fusions, first, second = tuning.Candidates(0.25).grid(blocks), rows.repeat(2), np.tile(rows[::-1], 2)
     for fusion, matrix, pairs in zip(
         fusions,
-        tuning.cosine_matrices(blocks, fusions, rows),
-        tuning.pair_cosines(blocks, fusions, first, second),
+        tuning.fused_cosines(blocks, fusions, tuning.Pairs.among(rows)),
+        tuning.fused_cosines(blocks, fusions, tuning.Pairs.of(first, second)),
         strict=True,
     ):
         expected = gram(unit(FusedTable(blocks, fusion)[:]))
@@ -90,6 +91,13 @@ def test_predictions_are_a_ridge_regression_blended_by_the_number_of_photos():
 
 def test_whitening_evens_out_axes_only_when_many_words_are_pictured():
     features = (np.random.default_rng(0).normal(size=(400, 6)) * [9, 5, 3, 2, 1, 1]).astype(np.float32)
-    many, few = (grounding.whitened(features, 6, 1, words, 0).std(axis=0) for words in (5000, 20))
+    many, few = (whitened(features, 6, 1, words, 0)[0].std(axis=0) for words in (5000, 20))
     assert many.max() / many.min() < 1.01
     assert few.max() / few.min() > 5
+
+
+@pytest.mark.parametrize("kind", [sparse.csr_array, np.array])
+def test_the_projection_puts_each_photo_where_whitening_did(kind):
+    features = kind(np.random.default_rng(0).poisson(0.5, size=(60, 90)).astype(np.float32))
+    rows, projection = whitened(features, 12, 1, 500, 0)
+    np.testing.assert_allclose(projection(features[10:]), unit(rows[10:]), atol=2e-3)

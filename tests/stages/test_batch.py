@@ -40,12 +40,13 @@ def assert_same_contents(first, second):
 
 
 @pytest.fixture
-def commands(run, world, encoder, here):
+def commands(run, world, encoder, tiny, here):
     here("big.txt", (world / "corpus.txt").read_text() * 60)
     return {
         "count": "count big.txt",
         "visual-words": f"visual-words {world} --size 500 --sample 5000 --step 3 --jobs 1",
         "encode": f"encode {world} --model {encoder} --jobs 1",
+        "embed": f"embed {run.text} --model {tiny('siglip')} --precision float32 --jobs 1",
         "train-mlbl": f"train-mlbl {run.images} --dim 32 --epochs 4 --jobs 1 --device cpu",
     }
 
@@ -116,11 +117,12 @@ def test_kernels_work_with_no_cache_folder(monkeypatch):
 
 def test_dask_gives_the_local_result_even_if_a_worker_dies(commands, cluster, cli):
     address, worker = cluster
-    for stage in ("count", "encode"):
+    for stage in ("count", "encode", "embed"):
         cli(f"{commands[stage]} -o {stage}-local.h5")
         cli(f"{commands[stage]} --scheduler {address} -o {stage}-dask.h5")
     assert_same_contents("count-dask.h5", "count-local.h5")
     np.testing.assert_allclose(*(Stored(f"encode-{where}.h5")["features"] for where in ("dask", "local")), atol=1e-4)
+    np.testing.assert_allclose(*(Stored(f"embed-{where}.h5")["vectors"] for where in ("dask", "local")), atol=1e-4)
     with start(f"{commands['visual-words']} --scheduler scheduler.json -o dask.h5") as process:
         wait_for(lambda: len(list(Path().glob(".dask.h5.resume/*.h5"))) >= 3, process)
         assert process.poll() is None

@@ -26,6 +26,15 @@ def test_encoder_features_agree(world, encoder, here):
     assert (unit(cpu) * unit(cuda)).sum(axis=1).min() > 0.999
 
 
+@pytest.mark.parametrize("name", ["siglip", "clip", "bert"])
+def test_word_vectors_agree(tiny, here, name):
+    cpu, cuda = (
+        mmsem.load_space(mmsem.embed(["dog", "red square"], f"{d}.h5", model=tiny(name), centre=False, device=d))
+        for d in DEVICES
+    )
+    assert (unit(cpu.vectors) * unit(cuda.vectors)).sum(axis=1).min() > 0.999
+
+
 @pytest.mark.parametrize(("model", "labels"), [("b", "skip-gram"), ("f", "kneser-ney"), ("deep", "ngram")])
 def test_a_model_trained_on_the_gpu_scores_alike_on_both(run, here, model, labels):
     captioner = mmsem.train_mlbl(

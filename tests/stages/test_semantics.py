@@ -200,7 +200,7 @@ def test_topics_and_other_spaces_feed_the_chain(run, here):
 
 def test_tags_in_another_language_fail_and_are_named(run, here):
     text = mmsem.count(here("a.txt", "un deux trois " * 20), "t.h5")
-    with pytest.raises(MmsemError, match="Only 0 of the photos' 36"):
+    with pytest.raises(MmsemError, match="Only 0 of the added block's 36"):
         mmsem.mix(text, run.images, "m.h5")
 
 

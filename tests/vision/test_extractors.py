@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import pickle
 import shutil
@@ -12,6 +13,7 @@ import mmsem
 from mmsem import MmsemError
 from mmsem.datasets.photos.inventory import Inventory
 from mmsem.datasets.photos.photo import Photo
+from mmsem.pretrained.hub import download_model, locate_model
 from mmsem.runtime import devices
 from mmsem.runtime.hashing import Fingerprints
 from mmsem.vision.extractors import (
@@ -21,7 +23,6 @@ from mmsem.vision.extractors import (
     extract_features,
     rebuild_extractor,
 )
-from mmsem.vision.hub import download_model, locate_model
 from mmsem.vision.sampling import plan_sample
 
 CODEBOOK = (np.arange(5 * 384) % 251).astype(np.uint8).reshape(5, 384)
@@ -63,10 +64,11 @@ def test_a_released_description_rebuilds_to_itself(description):
     assert rebuild_extractor(description, CODEBOOK).describe() == description
 
 
-def test_new_features_are_comparable_with_released_ones():
+def test_new_features_are_comparable_with_released_ones(model):
+    files = dataclasses.replace(located(model).files, revision="r")
     extractors = [
         VisualWordsExtractor(CODEBOOK, grid=2, step=9, max_side=100),
-        EncoderExtractor("elsewhere", "r", "", "bfloat16"),
+        EncoderExtractor.of(files, "bfloat16"),
         PrecomputedExtractor.of(7, "a/b"),
     ]
     assert [extractor.identity for extractor in extractors] == [description["identity"] for description in RELEASED]
@@ -114,17 +116,16 @@ def test_a_rebuilt_encoder_checks_what_its_description_records(model):
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 def test_only_a_rebuilt_encoder_chooses_its_own_precision(model, precision):
     extractor = located(model, precision)
-    assert pickle.loads(pickle.dumps(extractor.task("cpu"))).precision == precision
-    assert rebuild_extractor(extractor.describe(), None).task("cpu").precision == devices.choose_precision(
-        "auto", "cpu"
-    )
+    assert pickle.loads(pickle.dumps(extractor.task("cpu"))).placement.precision == precision
+    rebuilt = rebuild_extractor(extractor.describe(), None).task("cpu")
+    assert rebuilt.placement.precision == devices.choose_inference_precision("auto", "cpu")
 
 
 def test_the_processor_file_is_downloaded(monkeypatch):
     asked = []
     monkeypatch.setattr("huggingface_hub.HfApi.model_info", lambda *_, **__: None)
     monkeypatch.setattr(
-        "huggingface_hub.snapshot_download", lambda _, allow_patterns: asked.extend(allow_patterns) or ""
+        "huggingface_hub.snapshot_download", lambda _, allow_patterns, **__: asked.extend(allow_patterns) or ""
     )
     download_model("a/b")
     assert "processor_config.json" in asked

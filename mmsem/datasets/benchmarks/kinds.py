@@ -139,3 +139,17 @@ def _kept(words: list[str], keep: np.ndarray) -> list[str]:
 
 Benchmark = Pairs | RatedColumns | Categories | Relations | Norms | Triplets
 TuningSet = Pairs | Triplets | Categories
+
+
+def words_of(benchmark: Benchmark) -> list[str]:
+    """Every word that it names, as often as it does."""
+    match benchmark:
+        case Pairs():
+            return benchmark.first + benchmark.second
+        case RatedColumns():
+            return [word for column in benchmark.columns for word in words_of(column)]
+        case Relations():
+            return benchmark.concepts + benchmark.relata
+        case Triplets():
+            return benchmark.first + benchmark.second + benchmark.odd
+    return benchmark.words

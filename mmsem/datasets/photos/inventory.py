@@ -17,6 +17,7 @@ from mmsem.runtime.progress import log, progress
 
 _MISSING = ""  # The hash of a photo whose file cannot be opened.
 _NO_ROW = "no row"  # The hash of a photo that precomputed features leave out.
+_BY_NAME = "name:"  # Starts the hash of a photo that has features but no file.
 _ROUNDING_SHARE = 0.02  # Of its length: how far two runs of a network in half precision may move a photo's row.
 
 
@@ -135,7 +136,12 @@ class Inventory:
 
 def _name_hash(photo: Photo) -> str:
     """What stands for the hash of a photo whose contents are not known."""
-    return f"name:{photo.name}"
+    return _BY_NAME + photo.name
+
+
+def is_known_by_name(hash_: str) -> bool:
+    """Whether it stands for a photo whose file was not at hand."""
+    return hash_.startswith(_BY_NAME)
 
 
 def _content_hashes(locations: list[Location], fingerprints: Fingerprints) -> Iterator[str]:

@@ -29,6 +29,15 @@ def read_word_list(path: Path, options: ListOptions = _DEFAULTS) -> Read[list[st
     return word_list(read_table(path, options, has_columns, LIST_SEPARATORS), path, options)
 
 
+def is_plain_list(path: Path, options: ListOptions) -> bool:
+    """Whether most lines are one word, or all are terms below a list's heading. Such a file rates nothing."""
+    rows = headers.without_comments(read_table(path, options, has_columns, LIST_SEPARATORS).rows)
+    if any(len(row.cells) > 1 for row in rows):
+        return False
+    split_rows = [row for row in rows if set(row.cells[0]) & set(" :")]
+    return _header(rows, options) is not None or len(split_rows) <= len(rows) / 2
+
+
 def has_columns(rows: list[Row]) -> bool:
     """Whether most rows have several cells, or one that has is a list's header."""
     wide_rows = [row for row in rows if len(row.cells) > 1]

@@ -2,14 +2,14 @@
 
 import itertools
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 
 from mmsem.evaluation.folds import Folds
 from mmsem.evaluation.judgements.base import Judgements
 from mmsem.semantics.fusion import Fusion, Mixture
-from mmsem.semantics.tuning import pair_cosines
+from mmsem.semantics.tuning import Pairs, fused_cosines
 from mmsem.space import Space
 
 # From the answers of some candidates, (candidates, items), to their scores, (candidates, rounds).
@@ -37,8 +37,15 @@ class SimilarityJudgements(Judgements):
     def training_scores(
         self, mixture: Mixture, fusions: list[Fusion], rows: np.ndarray, training: np.ndarray
     ) -> np.ndarray:
-        score = self.scorer(training)
-        answers = self._answers_of(mixture, fusions, rows)
+        return self.scores_of(fused_cosines(mixture, fusions, self.pairs(rows)), self.scorer(training))
+
+    def pairs(self, rows: np.ndarray) -> Pairs:
+        """Those whose cosines answer the items."""
+        return Pairs.of(*self._pairs(rows))
+
+    def scores_of(self, cosines: Iterable[np.ndarray], score: Scorer) -> np.ndarray:
+        """(candidates, rounds), from each candidate's cosines for `pairs`."""
+        answers = self._answers_to(cosines)
         batch_size = max(1, _BATCH_VALUES // len(self))
         batches = iter(lambda: list(itertools.islice(answers, batch_size)), [])
         return np.concatenate([score(np.array(batch, np.float32)) for batch in batches])
@@ -48,14 +55,15 @@ class SimilarityJudgements(Judgements):
     ) -> np.ndarray:
         fusions = sorted(dict.fromkeys(choices.values()), key=lambda fusion: str(fusion.rank))
         predictions = np.full((1, len(self)), np.nan)
-        for fusion, answers in zip(fusions, self._answers_of(mixture, fusions, rows), strict=True):
+        by_fusion = self._answers_to(fused_cosines(mixture, fusions, self.pairs(rows)))
+        for fusion, answers in zip(fusions, by_fusion, strict=True):
             rounds = [round_ for round_, chosen in choices.items() if chosen == fusion]
             is_test = np.isin(folds.round_of_item, rounds)
             predictions[0, is_test] = self.on_common_scale(answers)[is_test]
         return predictions
 
-    def _answers_of(self, mixture: Mixture, fusions: list[Fusion], rows: np.ndarray) -> Iterator[np.ndarray]:
-        for cosines in pair_cosines(mixture, fusions, *self._pairs(rows)):
+    def _answers_to(self, candidates: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        for cosines in candidates:
             yield self.answers(cosines.reshape(len(self.sides), -1))
 
     def _pairs(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,11 +8,11 @@ import numpy as np
 
 from mmsem.evaluation.cross_validation import CrossValidation, FoldSearch, HeldOut
 from mmsem.evaluation.study.blocks import AddedBlock
-from mmsem.matrices import Matrix, dense, stack
+from mmsem.matrices import Matrix, dense
 from mmsem.runtime import allowance
 from mmsem.runtime.execution import workers
 from mmsem.runtime.progress import progress
-from mmsem.semantics.mixing import Mixing, decomposed, visual_block
+from mmsem.semantics.mixing import Mixing, decomposed, side_by_side, visual_block
 
 Blocks = tuple[int, ...]
 
@@ -77,8 +77,8 @@ class _Fitter:
 
     def _search(self, used: Blocks, visuals: Sequence[np.ndarray]) -> FoldSearch:
         """The blocks in use count equally, as one."""
-        parts = [visuals[block] / np.float32(len(used) ** 0.5) for block in used]
-        visual = stack(parts, side_by_side=True) if parts else np.zeros((len(self._text), 0), np.float32)
+        parts = [visuals[block] for block in used]
+        visual = side_by_side(parts) if parts else np.zeros((len(self._text), 0), np.float32)
         mixture, _ = decomposed(self._text, visual, self._mixing)
         names = tuple(self._blocks[block].name for block in used) if len(self._blocks) > 1 else ()
         return self._validation.search(mixture, names)

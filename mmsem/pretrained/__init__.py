@@ -1,0 +1,1 @@
+"""Pretrained models of photos and of text: finding, loading and running them."""
