@@ -41,6 +41,19 @@ def test_the_commands_run(user_files, cli, run, page):
     assert Path("report.html").exists()
 
 
+def test_the_commands_of_pretrained_models_run(user_files, cli, run, tiny, monkeypatch):
+    shutil.copy(run.text, "text.h5")
+    shutil.copy(run.captioner, "captioner.h5")
+    shutil.copytree("concepts", "holiday")
+    for command in ("ENCODE", "EMBED"):
+        monkeypatch.setenv(f"MMSEM_{command}_MODEL", tiny("siglip"))
+    text = "".join(block for page in ("pretrained", "search") for block in blocks(f"docs/{page}.md", "sh"))
+    lines = text.replace("google/siglip-base-patch16-224", tiny("siglip")).replace("dog", run.word).splitlines()
+    printed = [cli(line.removeprefix("mmsem ")).stdout for line in lines]
+    assert sum("score" in table for table in printed) == 5
+    assert mmsem.info("fused.h5")["fusion"]["weights"] == [0.35, 0.15, 0.5]
+
+
 def test_the_python_examples_run(user_files, capsys):
     for page in ("docs/python.md", "docs/file-format.md"):
         exec(blocks(page, "python")[0], {})
