@@ -20,7 +20,7 @@ _UNTUNED_WEIGHTS: dict[BlockKind, float] = {
     "visual-words": 0.15,
     "photos": 0.3,
     "visual-word-vectors": 0.15,
-    "embedded": 0.55,
+    "embedded": 0.6,
     "vectors": 0.3,
 }
 _DECIMALS = 2
