@@ -10,7 +10,7 @@ from mmsem.datasets.benchmarks.reading import read_benchmarks
 from mmsem.datasets.reading import Read, Reading
 from mmsem.datasets.recognition import role_of
 from mmsem.datasets.tables import ListOptions, read_word_list
-from mmsem.datasets.tables.word_lists import is_plain_list
+from mmsem.datasets.tables.word_lists import is_list
 from mmsem.errors import MmsemError
 from mmsem.records import from_record
 from mmsem.runtime import files
@@ -60,7 +60,7 @@ def _is_list(path: Path, options: BenchmarkOptions) -> bool:
         raise MmsemError(f"{path} can be read only once. Say what it holds with --kind.")
     role = role_of(path)
     if role == "benchmark":
-        return not is_array_file(files.head(path, _SIGNATURE_BYTES)) and is_plain_list(path, _list_options(options))
+        return not is_array_file(files.head(path, _SIGNATURE_BYTES)) and is_list(path, _list_options(options))
     if role in _OTHER_COMMANDS:
         raise MmsemError(
             f"{path} seems to hold {role}. Run `mmsem {_OTHER_COMMANDS[role]}` on it first, or give --kind list."

@@ -64,6 +64,11 @@ def test_lists_benchmarks_and_spaces_give_their_words(tiny, here, cli):
     assert space.similarity("bat1", "bat (animal)") < 0.999
 
 
+def test_a_table_of_stimuli_keeps_every_word_as_written(tiny, here):
+    here("stimuli.csv", "word;frequency\nParis;12\nhot dog;n/a\ncat;\ntree;3\n")
+    assert embedded("stimuli.csv", tiny("bert")).words == ["Paris", "hot_dog", "cat", "tree"]
+
+
 def test_python_words_stay_words(tiny, here):
     words = ["word", "route a1", 'say "a, b"', "nan", "#tag", "area b 51"]
     space = embedded(iter(words), tiny("bert"))

@@ -29,13 +29,20 @@ def read_word_list(path: Path, options: ListOptions = _DEFAULTS) -> Read[list[st
     return word_list(read_table(path, options, has_columns, LIST_SEPARATORS), path, options)
 
 
-def is_plain_list(path: Path, options: ListOptions) -> bool:
-    """Whether most lines are one word, or all are terms below a list's heading. Such a file rates nothing."""
+def is_list(path: Path, options: ListOptions) -> bool:
+    """Whether most lines are one word, or a list's heading stands over the only column of text."""
     rows = headers.without_comments(read_table(path, options, has_columns, LIST_SEPARATORS).rows)
-    if any(len(row.cells) > 1 for row in rows):
-        return False
-    split_rows = [row for row in rows if set(row.cells[0]) & set(" :")]
-    return _header(rows, options) is not None or len(split_rows) <= len(rows) / 2
+    header = _header(rows, options)
+    if header is None:
+        split_rows = [row for row in rows if len(row.cells) > 1 or set(row.cells[0]) & set(" :")]
+        return len(split_rows) <= len(rows) / 2
+    body = headers.body(rows, header, keep_repeats=True)
+    with_several_terms = [row for row in body if len(_terms(row)) > 1 or "#" in "".join(row.cells)]
+    return len(with_several_terms) <= len(body) / 2
+
+
+def _terms(row: Row) -> list[str]:
+    return [cell for cell in row.cells if cell and number(cell) is None]
 
 
 def has_columns(rows: list[Row]) -> bool:
@@ -111,7 +118,7 @@ def _column(header: Row | None, chosen: str | None, path: Path) -> int | None:
 
 def _only_word(row: Row, path: Path) -> str:
     """Numbers beside a word are its index or its count. In a row of numbers, the last is the word."""
-    words = [cell for cell in row.cells if cell and number(cell) is None]
+    words = _terms(row)
     if len(words) > 1:
         raise MmsemError(f"{path}, line {row.line}: several columns. List one term a line, or head a column 'word'.")
     return words[0] if words else row.cells[-1]
