@@ -8,6 +8,7 @@ from mmsem.mlbl.dropout import Dropout
 from mmsem.mlbl.trained import Shape, Weights
 
 IMAGE_UNITS = 256
+TRAINING_ONLY = "far_context.weight"
 EMBEDDING_DEVIATION = 0.05  # Of the starting values. It is small, so that the bias makes the first predictions.
 
 
@@ -22,7 +23,8 @@ class LogBilinear(nn.Module):
     R holds the word embeddings, for both input and output. The paper calls R, F and G of `f` Wfhᵀ, Wfr and Wfx.
     """
 
-    def __init__(self, shape: Shape, dropout: float = 0.0) -> None:
+    def __init__(self, shape: Shape, dropout: float = 0.0, skips: int = 0) -> None:
+        """With `skips`, it also has the Cᵢ of the further words that skip-grams reach in training."""
         super().__init__()
         self.shape = shape
         dim = shape.dim
@@ -42,6 +44,9 @@ class LogBilinear(nn.Module):
             nn.init.ones_(self.gate.bias)  # The gate starts open.
         depth = shape.layers if shape.model == "deep" else 0
         self.layers = nn.ModuleList(_Residual(dim, dropout) for _ in range(depth))
+        if skips:
+            self.far_context = nn.Linear(skips * dim, dim, bias=False)
+            nn.init.zeros_(self.far_context.weight)
 
     @property
     def device(self) -> torch.device:
@@ -58,8 +63,8 @@ class LogBilinear(nn.Module):
         gate = self.gate(x)
         return torch.cat([self.image_context(x), gate], dim=1)
 
-    def encode_contexts(self, contexts: Tensor) -> Tensor:
-        """Σᵢ Cᵢ R[wᵢ]. (n, context) → (n, dim)."""
+    def encode_contexts(self, contexts: Tensor, is_kept: Tensor | None = None) -> Tensor:
+        """Σᵢ Cᵢ R[wᵢ]. (n, context) → (n, dim). Skip-grams come as wider windows, with a mask of the words in them."""
         table = self.embeddings @ self.factors if self.shape.model == "f" else self.embeddings
         # The look-up is in float32, so that its gradient is summed in float32.
         words = functional.embedding(contexts, table.float())  # (n, context, dim)
@@ -68,7 +73,12 @@ class LogBilinear(nn.Module):
         if self.training:
             kept_words = self.word_dropout(words.new_ones(*contexts.shape, 1))  # (n, context, 1)
             words = self.light_dropout(words * kept_words)
-        return self.context(words.flatten(1))
+        if is_kept is None:
+            return self.context(words.flatten(1))
+        words = words * is_kept[:, :, None]
+        far_words = words[:, : -self.shape.context]
+        near_words = words[:, -self.shape.context :]
+        return self.far_context(far_words.flatten(1)) + self.context(near_words.flatten(1))
 
     def predict(self, encoded_contexts: Tensor, encoded_photos: Tensor) -> Tensor:
         """(n, dim) and (n, width) → logits, (n, words)."""

@@ -21,7 +21,7 @@ _LEAST_PROBABILITY = 1e-30  # Keeps the reported loss finite when a probability 
 def initial_model(shape: Shape, captions: Captions, plan: TrainingPlan, embeddings: np.ndarray | None) -> LogBilinear:
     """A model that starts near the unigram distribution. `embeddings` has unit rows, or zeros where it has none."""
     torch.manual_seed(plan.seed)
-    model = LogBilinear(shape, plan.dropout)
+    model = LogBilinear(shape, plan.dropout, plan.skips if plan.labels == "skip-gram" else 0)
     counts = np.bincount(captions.tokens, minlength=shape.words) + _PSEUDO_COUNT
     with torch.no_grad():
         model.bias.copy_(torch.from_numpy(np.log(counts / counts.sum())))

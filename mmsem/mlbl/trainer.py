@@ -15,6 +15,7 @@ from mmsem.mlbl.batches import on_device
 from mmsem.mlbl.captions import Captions, plain_distances
 from mmsem.mlbl.checkpoints import TrainingState
 from mmsem.mlbl.kneser_ney import KneserNey
+from mmsem.mlbl.model import TRAINING_ONLY
 from mmsem.mlbl.options import TrainingPlan
 from mmsem.mlbl.scoring import log_likelihoods, perplexity
 from mmsem.mlbl.skip_grams import SkipGrams
@@ -78,7 +79,8 @@ class Trainer:
             if not isinstance(stop, Exception):  # A signal, which can only arrive between steps.
                 save(self.state())
             raise
-        return TrainedModel(self._best, self.precision, self._train_perplexities(), np.array(self._dev_perplexities))
+        weights = {name: values for name, values in self._best.items() if name != TRAINING_ONLY}
+        return TrainedModel(weights, self.precision, self._train_perplexities(), np.array(self._dev_perplexities))
 
     def _finished(self) -> bool:
         if not self._epochs_done:
@@ -100,28 +102,29 @@ class Trainer:
         self.model.eval()
 
     def _update(self, batch: np.ndarray) -> float:
-        """One step on these captions. Returns their summed loss."""
-        random = np.random.default_rng([self.plan.seed, self._step, _UPDATE_STREAM])
-        _seed_dropout(self.device, random)
+        """One step on these captions. Returns their summed loss, with each token counted once."""
+        _seed_dropout(self.device, np.random.default_rng([self.plan.seed, self._step, _UPDATE_STREAM]))
         positions, owners = self.captions.positions(batch)
-        contexts = self._contexts(positions, random)  # (tokens, context)
+        token_count = len(positions)
+        window = self.model.shape.context
+        is_kept = None
+        if self._skip_grams:
+            examples = self._skip_grams.examples(self.captions.places[positions])
+            positions = positions[examples.tokens]
+            owners = owners[examples.tokens]
+            window = self._skip_grams.window
+            is_kept = on_device(self.model, examples.is_kept)
+        contexts = on_device(self.model, self.captions.contexts(positions, plain_distances(window)))
         soft_labels = self._soft_labels(positions)  # (tokens, words)
         features = self.features[on_device(self.model, self.captions.photos[batch])]  # (captions, features)
         with devices.autocast(self.device, self.precision):
             encoded_photos = self.model.encode_photos(features)
             by_token = encoded_photos.index_select(0, on_device(self.model, owners))
-            logits = self.model(contexts, by_token)  # (tokens, words)
+            logits = self.model.predict(self.model.encode_contexts(contexts, is_kept), by_token)  # (tokens, words)
         tokens = on_device(self.model, self.captions.tokens[positions])
         loss = optimisation.backpropagate(logits, tokens, soft_labels)
         self._descend()
-        return loss
-
-    def _contexts(self, positions: np.ndarray, random: np.random.Generator) -> Tensor:
-        if self._skip_grams is None:
-            distances = plain_distances(self.model.shape.context)
-        else:
-            distances = self._skip_grams.draw(self.captions.places[positions], random)
-        return on_device(self.model, self.captions.contexts(positions, distances))
+        return loss * (token_count / len(positions))
 
     def _soft_labels(self, positions: np.ndarray) -> Tensor | None:
         """None if the labels are just the next words."""

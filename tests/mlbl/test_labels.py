@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mmsem.mlbl.captions import END, START, Captions
+from mmsem.mlbl.captions import END, START, Captions, plain_distances
 from mmsem.mlbl.kneser_ney import KneserNey
 from mmsem.mlbl.skip_grams import SkipGrams
 
@@ -101,16 +101,12 @@ def test_skip_grams_equal_brute_force(length, context, skips):
     for places in itertools.combinations(range(len(padded)), context + 1):
         skipped = places[-1] - places[0] - context
         if skipped <= skips:
-            expected[tuple(padded[place] for place in places)] += 1
+            expected[tuple((places[-1] - place, padded[place]) for place in places)] += 1
 
-    skip_grams = SkipGrams(context, skips)
-    available = skip_grams.available(captions.places)
+    examples = SkipGrams(context, skips).examples(captions.places)
+    distances = plain_distances(context + skips)
     ours = Counter()
-    for position, token in enumerate(captions.tokens.tolist()):
-        for distances in skip_grams.distances[: available[position]]:
-            [words] = captions.contexts(np.array([position]), distances).tolist()
-            ours[(*words, token)] += 1
+    for position, is_kept in zip(*examples, strict=True):
+        [words] = captions.contexts(np.array([position]), distances[is_kept]).tolist()
+        ours[(*zip(distances[is_kept].tolist(), words, strict=True), (0, captions.tokens[position]))] += 1
     assert ours == expected
-
-    drawn = skip_grams.draw(np.full(2000, length), np.random.default_rng(0))
-    assert len(np.unique(drawn, axis=0)) == skip_grams.available(np.array(length))
