@@ -14,6 +14,7 @@ from mmsem.space import Space
 
 if TYPE_CHECKING:
     from mmsem.semantics.mentions import Mentions
+    from mmsem.semantics.topics import TopicModel
 
 
 @dataclass(frozen=True)
@@ -42,22 +43,22 @@ def visual_space(photos: DescribedPhotos, min_photos: int) -> Space:
     return Space(lexicon, word_rows(mentions, photos.features), np.diff(mentions.indptr), photos.provenance)
 
 
-def topic_space(photos: DescribedPhotos, min_photos: int, topics: int, passes: int, seed: int) -> Space:
-    """MixLDA."""
+def topic_space(photos: DescribedPhotos, text: Lexicon | None, min_photos: int, options: "TopicModel") -> Space:
+    """MixLDA. With a text, the photos' words are its rows, as they are in `mix`."""
     from mmsem.semantics.topics import word_topics
 
     if not is_sparse(photos.features):
         raise MmsemError(
             f"LDA needs counts, and {photos.name} holds encoder features. Give it the output of `mmsem visual-words`."
         )
-    lexicon, mentions = _frequent_words(photos, min_photos)
-    vectors = word_topics(mentions, photos.features, topics, passes, seed)
+    lexicon, mentions = _frequent_words(photos, min_photos, text)
+    vectors = word_topics(mentions, photos.features, options)
     return Space(lexicon, vectors, np.diff(mentions.indptr), photos.provenance)
 
 
-def _frequent_words(photos: DescribedPhotos, min_photos: int) -> tuple[Lexicon, Matrix]:
+def _frequent_words(photos: DescribedPhotos, min_photos: int, text: Lexicon | None = None) -> tuple[Lexicon, Matrix]:
     """The words that have enough photos, and their rows of mentions."""
-    mentions = photos.mentions()
+    mentions = photos.mentions(text)
     rows = np.flatnonzero(mentions.photos >= min_photos)
     if not len(rows):
         raise MmsemError(f"No word of {photos.name} has {min_photos} photos. Lower --min-photos.")

@@ -46,6 +46,8 @@ class Topics(FromPhotos):
     _: KW_ONLY
     topics: int = option(128, "Number of topics.", least=2, most=4096)
     passes: int = option(5, "Passes over the photos.", least=1)
+    visual_words: int = option(30, "Thin each photo's visual words to about this many. 0 is the control.")
+    text: OptionalFile = option(None, "Take the words and their lemmas from this space.", metavar="SPACE")
 
 
 @settings_class

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from mmsem.artifacts.images import ImagesFile
 from mmsem.artifacts.job import Job
-from mmsem.artifacts.spaces import open_space
+from mmsem.artifacts.spaces import lexicon_of, open_space
 from mmsem.artifacts.vectors import VectorsFile, write_vectors
+from mmsem.records import from_record
 from mmsem.semantics.photos import topic_space
 from mmsem.semantics.reduction import reduced
 from mmsem.settings.api import command
@@ -29,8 +30,12 @@ def reduce(settings: Reduce) -> Path:
 def topics(settings: Topics) -> Path:
     """Returns the path of the vectors artifact."""
     images = ImagesFile.open(settings.images)
-    job = Job.start(settings.output, VectorsFile, settings, [images])
+    text = open_space(settings.text) if settings.text else None
+    job = Job.start(settings.output, VectorsFile, settings, [images, text] if text else [images])
     if job.current():
         return job.keep()
+    from mmsem.semantics.topics import TopicModel
+
     photos = images.described_photos(settings.split)
-    return write_vectors(job, topic_space(photos, settings.min_photos, settings.topics, settings.passes, settings.seed))
+    options = from_record(TopicModel, vars(settings))
+    return write_vectors(job, topic_space(photos, lexicon_of(text) if text else None, settings.min_photos, options))

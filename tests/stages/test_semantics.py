@@ -245,3 +245,24 @@ def test_a_study_in_french_from_folders_and_a_workbook(run, world, here, cli):
     noise = [tuned(np.random.default_rng(seed).random(315)) for seed in range(8)]
     assert np.mean([record["gain"] for record in noise]) < 0.015
     assert not any(record["gain"] > 0 and record["p"] < 0.05 for record in noise)
+
+
+def test_topics_take_the_texts_words_and_gain_from_seeing(run, here):
+    options = {"text": run.text, "topics": 12, "passes": 8}
+    seeing = mmsem.topics(run.images, "seeing.h5", **options)
+    control = mmsem.topics(run.images, "control.h5", visual_words=0, **options)
+    mixed = mmsem.load_mixed(run.mixed)
+    assert mmsem.load_space(seeing).words == np.array(mixed.lexicon.words)[mixed.is_pictured].tolist()
+    assert spearman([control, seeing], run.test)["seeing.h5"]["gain"] > 0.1
+
+
+def test_thinning_keeps_a_photos_visual_words_in_proportion(run):
+    from mmsem.semantics.topics import thinned
+
+    histograms = mmsem.load_images(run.images).features
+    before = histograms.copy()
+    kept = thinned(histograms, 30, np.random.default_rng(0))
+    assert kept.sum(axis=1).mean() == pytest.approx(30, abs=1)
+    assert (histograms - kept).min() == 0
+    assert (histograms != before).nnz == 0
+    assert np.corrcoef(kept.sum(axis=0), histograms.sum(axis=0))[0, 1] > 0.9
