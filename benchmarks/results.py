@@ -5,20 +5,15 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 import mmsem as api
-from benchmarks import inputs, pretrained
-from benchmarks.measure import Absent, mmsem, row, run_cases
+from benchmarks import captions, inputs, pretrained
+from benchmarks.measure import Absent, mmsem, run_cases
 from benchmarks.stages import evaluate, score_rows, stage
 from mmsem.lemmas import lemmatize
 from mmsem.text.stop_words import english_stop_words
 from mmsem.text.tokens import encode
 from mmsem.words import fold_all
-
-_CAPTION_METRICS = ("perplexity", "bleu1", "bleu4", "sampled_bleu1", "sampled_bleu3", "cider", "image_r1", "text_r1")
 
 
 def _controls(setup: Namespace, config: str, name: str, text: Path, images: Path, tune: str) -> list[Path]:
@@ -36,7 +31,6 @@ def _controls(setup: Namespace, config: str, name: str, text: Path, images: Path
 
 def paper(setup: Namespace) -> Iterator[str]:
     config, gold, images = "bruni2014", setup.data / "benchmarks", inputs.visual_words(setup)
-    topics = stage("", "topics", images, "--min-photos 5", setup.work / "MixLDA.h5")
     for window, boundary in ((2, "sentence"), (20, "line")):
         home, tune = setup.work.parent / ("bruni" if window == 2 else "bruni20"), f"--tune {inputs.men(setup, 'dev')}"
         text = stage(
@@ -44,6 +38,10 @@ def paper(setup: Namespace) -> Iterator[str]:
         )
         mixed = stage(config, "mix", text, images, home / "mixed.h5")
         controls = _controls(setup, config, f"window{window}", text, images, tune)
+        topics = [
+            stage(config, "topics", images, "--text", setup.work.parent / "bruni/text.h5", *options)
+            for options in ([setup.work / "MixLDA.h5"], ["--visual-words 0", setup.work / "MixLDA-control.h5"])
+        ]
         rated = (
             "-b",
             inputs.men(setup, "test"),
@@ -52,14 +50,19 @@ def paper(setup: Namespace) -> Iterator[str]:
             "--concreteness",
             gold / "concreteness.txt",
         )
-        yield from score_rows(evaluate(mixed, *controls, tune, *rated, "--config", config), f"Window{window}, ")
+        yield from score_rows(
+            evaluate(mixed, *topics, *controls, tune, "-b", inputs.men(setup, "dev"), *rated, "--config", config),
+            f"Window{window}, ",
+        )
         classes = ("--tune", gold / "battig.csv", "--hold-out", gold / "ap.csv", "-b", gold / "ap.csv")
-        yield from score_rows(evaluate(mixed, *classes, "--config", config), f"Window{window}, ")
-    # MixLDA's words are not lemmas, so in the tables above it would narrow the pairs that all models share.
-    yield from score_rows(evaluate(topics, *rated, "-b", gold / "ap.csv"))
+        yield from score_rows(evaluate(mixed, topics[0], *classes, "--config", config), f"Window{window}, ")
     text = setup.work.parent / "bruni/text.h5"
-    equal = stage(config, "mix", text, images, "--visual-share 0.5", setup.work / "equal.h5")
-    yield from score_rows(evaluate(equal, tune, *rated[:2], "--config", config), "Window2, equal blocks, ")
+    unequal = stage(config, "mix", text, images, "--visual-share 0.7", setup.work / "unequal.h5")
+    yield from score_rows(evaluate(unequal, tune, *rated[:2], "--config", config), "Window2, a visual share of 0.7, ")
+
+
+def paper_captioner(setup: Namespace) -> Iterator[str]:
+    config, images = "bruni2014", inputs.visual_words(setup)
     for model in ("b", "lbl"):
         output = setup.work.parent / "bruni/captioner.h5" if model == "b" else setup.work / "lbl.h5"
         records = evaluate(
@@ -144,49 +147,24 @@ def defaults(setup: Namespace) -> Iterator[str]:
     )
 
 
-def captioner(setup: Namespace) -> Iterator[str]:
-    images = inputs.encoded(setup)
-    model = stage("best", "train-mlbl", images, setup.work.parent / "best/captioner.h5")
-    yield mmsem("evaluate", model, "--images", images, "--format markdown").result
-
-
-def song(setup: Namespace) -> Iterator[str]:
-    encoded, began = inputs.encoded(setup), time.perf_counter()
-    variants = {
-        "LBL": (encoded, "--model lbl"),
-        "MLBL-B": (encoded, ""),
-        "MLBL-F": (encoded, "--model f"),
-        "MLBL-KN": (encoded, "--labels kneser-ney"),
-        "MLBL-Skip": (encoded, "--labels skip-gram"),
-        "MLBL-B, word2vec embeddings": (encoded, f"--embeddings {skip_gram(setup)}"),
-        "MLBL-B, visual words": (inputs.visual_words(setup), ""),
-    }
-    for share, seeds in ((0.1, range(3)), (1, range(1))):
-        yield row(f"Share {share}", *_CAPTION_METRICS)
-        for at, (name, (images, options)) in enumerate(variants.items()):
-            runs = []
-            for seed in seeds:
-                model = stage(
-                    "song2016",
-                    "train-mlbl",
-                    images,
-                    options,
-                    f"--train-share {share} --seed {seed}",
-                    setup.work / f"song-{at}-{share}-{seed}.h5",
-                )
-                records = evaluate(model, "--images", images, "--config song2016 --resamples 0")
-                runs.append({record["metric"]: record["value"] for record in records if not record.get("baseline")})
-            yield row(name, *(_spread([run.get(metric) for run in runs]) for metric in _CAPTION_METRICS))
-    yield f"The study took {time.perf_counter() - began:.0f} s."
-
-
-def _spread(values: list[Any]) -> str:
-    if None in values:
-        return ""
-    digits = 1 if values[0] > 5 else 3
-    return f"{np.mean(values):.{digits}f}" + (f" ± {np.std(values, ddof=1):.{digits}f}" if len(values) > 1 else "")
+def song_inputs(setup: Namespace) -> Iterator[str]:
+    """MLBL-B with other embeddings, and with other features."""
+    for share, seeds in ((0.1, 3), (1, 1)):
+        embeddings = f"--embeddings {skip_gram(setup)}"
+        yield captions.song_row(setup, "word2vec", inputs.encoded(setup), embeddings, share, seeds)
+        yield captions.song_row(setup, "visual-words", inputs.visual_words(setup), "", share, seeds)
 
 
 if __name__ == "__main__":
-    cases = [paper, best, best_study, things, defaults, *pretrained.CASES, captioner, song]
+    cases = [
+        paper,
+        paper_captioner,
+        best,
+        best_study,
+        things,
+        defaults,
+        *pretrained.CASES,
+        *captions.CASES,
+        song_inputs,
+    ]
     run_cases({case.__name__: case for case in cases}, __doc__)

@@ -62,7 +62,8 @@ def own_text_vectors(folder, texts):
     kind = model.config.model_type
     rows = []
     for text in texts:
-        ids = tokenizer(text, padding="max_length" if kind == "siglip" else False, return_tensors="pt").input_ids
+        padding = "max_length" if kind == "siglip" else False
+        ids = tokenizer(text, padding=padding, truncation=True, return_tensors="pt").input_ids
         if kind in ("siglip", "clip"):
             rows.append(model.get_text_features(input_ids=ids).pooler_output[0])
         else:

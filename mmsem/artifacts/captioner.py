@@ -13,9 +13,13 @@ from mmsem.artifacts.job import Job
 from mmsem.artifacts.photo_features import FeatureSource
 from mmsem.datasets.photos.photo import HELD_OUT
 from mmsem.errors import MmsemError
+from mmsem.mlbl.guide import Guide
 from mmsem.mlbl.inputs import Standardiser
+from mmsem.mlbl.matching import Matcher
 from mmsem.mlbl.trained import Shape, TrainedCaptioner, TrainedModel
+from mmsem.records import Record
 from mmsem.runtime.progress import log
+from mmsem.vision.image_text import ImageTextModel
 from mmsem.vision.likeness import FeatureSample
 
 if TYPE_CHECKING:
@@ -24,6 +28,10 @@ if TYPE_CHECKING:
 
 class CaptionerFile(FeaturesFile):
     KIND = "captioner"
+
+    @property
+    def has_guide(self) -> bool:
+        return "guide" in self.facts
 
     def trained(self) -> TrainedCaptioner:
         return TrainedCaptioner(
@@ -36,6 +44,15 @@ class CaptionerFile(FeaturesFile):
             bank=self._data.array("bank"),
             tokens=self._data.array("train/tokens"),
             longest=self.facts["longest"],
+            guide=self._guide() if self.has_guide else None,
+        )
+
+    def _guide(self) -> Guide:
+        return Guide(
+            word_vectors=self._data.array("guide/word_vectors"),
+            usual_evidence=self._data.array("guide/usual_evidence"),
+            matcher=Matcher(**self._data.tree("guide/matcher")),
+            **self.facts["guide"],
         )
 
     def _model(self, group: str) -> TrainedModel:
@@ -46,21 +63,21 @@ class CaptionerFile(FeaturesFile):
             dev_perplexity=self._data.array(f"{group}/dev_perplexity"),
         )
 
-    def captioner(self, device: str, name: str | None = None) -> "Captioner":
+    def captioner(self, device: str, name: str | None = None, *, guided: bool = True) -> "Captioner":
         """Ready to use. This loads torch."""
         from mmsem.mlbl.captioner import Captioner
         from mmsem.runtime import devices
 
         devices.use_all_threads()
-        return Captioner(self.trained(), devices.choose_device(device), name or str(self.path))
+        image_text = ImageTextModel.behind(self.extractor, device) if guided and self.has_guide else None
+        return Captioner(self.trained(), devices.choose_device(device), name or str(self.path), image_text)
 
     def feature_source(self) -> FeatureSource:
         return FeatureSource(str(self.path), self.extractor, self._training_sample)
 
     def _training_sample(self) -> FeatureSample:
         standardiser = Standardiser(**self._data.tree("input"))
-        features = self._data.array("bank") * standardiser.scale + standardiser.mean
-        return FeatureSample(features, self._data.optional_labels("bank_hashes"))
+        return FeatureSample(standardiser.undone(self._data.array("bank")), self._data.optional_labels("bank_hashes"))
 
     def rows_to_score(self, images: ImagesFile, split: str) -> np.ndarray:
         """The captioned photos of a split. Of a held-out split, only those that it was not trained on."""
@@ -79,18 +96,23 @@ class CaptionerFile(FeaturesFile):
 
 def write_captioner(job: Job[CaptionerFile], trained: TrainedCaptioner, images: ImagesFile, rows: np.ndarray) -> Path:
     """`rows` are the training photos."""
-    assert trained.bank_photos is not None
+    assert trained.photos is not None
     tree: Tree = {
         "words": trained.words,
         "model": vars(trained.model),
         "shortlist": vars(trained.shortlist) if trained.shortlist else None,
         "input": vars(trained.standardiser),
         "bank": trained.bank,
-        "bank_hashes": [images.hashes[row] for row in rows[trained.bank_photos]],
+        "bank_hashes": [images.hashes[row] for row in rows[trained.photos[: len(trained.bank)]]],
         "train": {"tokens": trained.tokens, "hashes": [images.hashes[row] for row in rows]},
         **extractor_tree(images.extractor),
     }
-    facts = {"shape": dataclasses.asdict(trained.shape), "longest": trained.longest}
+    facts: Record = {"shape": dataclasses.asdict(trained.shape), "longest": trained.longest}
+    guide = trained.guide
+    if guide:
+        arrays: Tree = {"word_vectors": guide.word_vectors, "usual_evidence": guide.usual_evidence}
+        tree = {**tree, "guide": {**arrays, "matcher": vars(guide.matcher)}}
+        facts["guide"] = {name: value for name, value in vars(guide).items() if isinstance(value, float)}
     return job.write(tree, extractor_facts(images.extractor) | facts)
 
 

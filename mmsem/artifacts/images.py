@@ -108,6 +108,13 @@ class ImagesFile(FeaturesFile):
             f"Splits with captions: {', '.join(sorted(captioned_splits)) or 'there are none'}."
         )
 
+    def training_rows_beside(self, rows: np.ndarray) -> np.ndarray:
+        """The captioned training photos, without these or their copies."""
+        taken = {self.hashes[row] for row in rows}
+        return np.array(
+            [row for row in self.rows("train") if self.captions[row] and self.hashes[row] not in taken], int
+        )
+
     def captioned_photos(self, rows: np.ndarray) -> "CaptionedPhotos":
         from mmsem.mlbl.captions import CaptionedPhotos
 

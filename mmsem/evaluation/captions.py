@@ -1,7 +1,7 @@
 """A captioner's scores on captioned photos: perplexity, the quality of its captions, and retrieval."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, assert_never
 
@@ -10,13 +10,16 @@ import numpy as np
 from mmsem.errors import MmsemError
 from mmsem.evaluation import recall
 from mmsem.evaluation.caption_metrics import ORDERS, Comparison, bleu
+from mmsem.evaluation.nearest_photo import nearest_captions
 from mmsem.evaluation.score import Score
 from mmsem.evaluation.statistics import Resampling, interval, separate_units
+from mmsem.matrices import unit
 from mmsem.mlbl.captioner import Captioner
 from mmsem.mlbl.captions import CaptionedPhotos, Captions, tokenize_captions
 from mmsem.mlbl.decoding import sample
 from mmsem.mlbl.kneser_ney import KneserNey
 from mmsem.mlbl.options import BeamSearch
+from mmsem.mlbl.retrieval import Rankings
 from mmsem.mlbl.scoring import log_likelihoods, perplexity
 from mmsem.settings.evaluation import Task
 
@@ -50,8 +53,12 @@ def score_captioner(
     resampling: Resampling,
     *,
     benchmark: str,
+    training: CaptionedPhotos | None = None,
 ) -> CaptionResults:
-    """Scores in the order of the tasks, under the captioner's name. The resampling's seed also draws the samples."""
+    """Scores in the order of the tasks, under the captioner's name. The resampling's seed also draws the samples.
+
+    The `training` photos give a baseline its captions.
+    """
     scorer = _Scorer(captioner, photos, resampling, benchmark)
     scores = []
     written = None
@@ -62,7 +69,11 @@ def score_captioner(
             case "captions":
                 best = [captions[0] for captions in captioner.caption(photos.features, options.search)]
                 written = [caption.text for caption in best]
-                scores += scorer.caption_quality([caption.words for caption in best], options.search)
+                scores += scorer.caption_quality([caption.words for caption in best], _signature(captioner, options))
+                if training and captioner.trained.shape.uses_photos:
+                    copied = nearest_captions(captioner.trained, training, photos.features)
+                    copied_scores = scorer.caption_quality(copied, f"training-photos:{len(training)}")
+                    scores += _as_baseline(copied_scores, "Nearest training photo")
             case "sampled":
                 scores += scorer.sampled_bleu(resampling.seed)
             case "retrieval":
@@ -70,6 +81,15 @@ def score_captioner(
             case _:
                 assert_never(task)
     return CaptionResults(scores, written)
+
+
+def _signature(captioner: Captioner, options: CaptionScoring) -> str:
+    guide = "|guide:yes" if captioner.image_text else ""
+    return f"beam:{options.search.beam}|length-bonus:{options.search.length_bonus}{guide}"
+
+
+def _as_baseline(scores: list[Score], name: str) -> list[Score]:
+    return [replace(score, model=name, baseline=True) for score in scores]
 
 
 class _Scorer:
@@ -80,6 +100,7 @@ class _Scorer:
         self._trained = captioner.trained
         self._resampling = resampling
         self._benchmark = benchmark
+        self._photos = photos
         self._photo_count = len(photos)
         self._references = tokenize_captions(photos.captions)
         self._captions = Captions.encode(self._references, self._trained.words)
@@ -103,9 +124,12 @@ class _Scorer:
         score = self._score("perplexity", value, signature)
         return replace(score, model=f"Kneser-Ney {_KNESER_NEY_ORDER}-gram", baseline=True)
 
-    def caption_quality(self, written: list[list[str]], search: BeamSearch) -> list[Score]:
-        """The COCO benchmark's metrics, of one caption per photo against all its references."""
-        signature = f"beam:{search.beam}|length-bonus:{search.length_bonus}|references:all|tokens:mmsem"
+    def caption_quality(self, written: list[list[str]], writing: str) -> list[Score]:
+        """The COCO benchmark's metrics, of one caption per photo against all its references.
+
+        `writing` is the part of the signature that says how the captions were written.
+        """
+        signature = f"{writing}|references:all|tokens:mmsem"
         bleu_signature = f"corpus|brevity-penalty:yes|{signature}"
         comparison = Comparison(written, self._references)
         statistics = comparison.bleu_statistics()
@@ -113,7 +137,10 @@ class _Scorer:
         for order in range(1, ORDERS + 1):
             aggregate = functools.partial(_bleu_of_order, order)
             scores.append(self._with_interval(f"bleu{order}", statistics, aggregate, bleu_signature))
-        scores.append(self._mean("cider", comparison.cider(), f"cider-d|{signature}"))
+        cider = self._mean("cider", comparison.cider(), f"cider-d|{signature}")
+        if self._photo_count == 1:
+            cider = replace(cider, value=None, interval=None, undefined="it weighs words by their rarity among photos")
+        scores.append(cider)
         scores.append(self._mean("rouge_l", comparison.rouge_l(), signature))
         return scores
 
@@ -135,31 +162,48 @@ class _Scorer:
         return bleu(comparison.bleu_statistics())
 
     def retrieval(self, options: CaptionScoring) -> list[Score]:
-        """Finding each caption's photo (`image`), and each photo's captions (`text`)."""
-        shape = self._trained.shape
-        if not shape.uses_photos:
-            return []
-        photo_ranks, caption_ranks = self._ranks(options)
-        shortlist = "none" if shape.additive else options.shortlist
-        signature = f"photos:{self._photo_count}|captions:{len(self._captions)}|shortlist:{shortlist}"
-        image = self._recall("image", photo_ranks, signature, self._captions.photos)
-        text = self._recall("text", caption_ranks, f"{signature}|baseline:{options.baseline}")
-        return image + text
+        """Finding each caption's photo (`image`), and each photo's captions (`text`).
 
-    def _ranks(self, options: CaptionScoring) -> tuple[np.ndarray, np.ndarray]:
-        """Of each caption's photo, and of each photo's best caption."""
+        With a guide, the combination comes first, and then each of its two sources alone.
+        """
+        if not self._trained.shape.uses_photos:
+            return []
         if len(self._captions) * self._photo_count > MAX_RETRIEVAL_PAIRS:
             raise MmsemError(
                 f"Retrieval is limited to {MAX_RETRIEVAL_PAIRS:,} caption-photo pairs. "
                 "Leave it out of --tasks, or use a smaller split."
             )
+        sizes = f"photos:{self._photo_count}|captions:{len(self._captions)}"
+        shortlist = "none" if self._trained.shape.additive else options.shortlist
+        signature = f"{sizes}|shortlist:{shortlist}"
+        prior = f"|baseline:{options.baseline}"
+        image_text = self._captioner.image_text
+        if image_text is None:
+            return self._recalls(next(self._rankings(options, None)), signature, prior)
+
+        texts = [caption for captions in self._photos.captions for caption in captions]
+        text_vectors = image_text.text_vectors(texts)
+        cosines = text_vectors @ unit(self._photos.features).T
+        rankings = self._rankings(options, self._captioner.boosts(text_vectors, self._photos.features))
+        alone = self._recalls(next(rankings), signature, prior)
+        return [
+            *self._recalls(next(rankings), f"{signature}|guide:yes", prior),
+            *(replace(score, model=f"{score.model}:Captioner alone") for score in alone),
+            *_as_baseline(self._recalls(Rankings(cosines, cosines), sizes, ""), "Image-text model alone"),
+        ]
+
+    def _rankings(self, options: CaptionScoring, boosts: Rankings | None) -> Iterator[Rankings]:
         as_in_papers = options.baseline == "mean-photo"
         mean_photo = np.zeros_like(self._features[:1])  # Standardised, the mean is zero.
         bank = mean_photo if as_in_papers else self._trained.bank
         ranker = self._captioner.ranker(options.shortlist)
-        rankings = ranker.both_ways(self._captions, self._features, bank, per_token=as_in_papers)
+        return ranker.both_ways(self._captions, self._features, bank, boosts, per_token=as_in_papers)
+
+    def _recalls(self, rankings: Rankings, signature: str, prior_signature: str) -> list[Score]:
         photos = self._captions.photos
-        return recall.photo_ranks(rankings.photos, photos), recall.caption_ranks(rankings.captions, photos)
+        image = self._recall("image", recall.photo_ranks(rankings.photos, photos), signature, photos)
+        text = self._recall("text", recall.caption_ranks(rankings.captions, photos), signature + prior_signature)
+        return image + text
 
     def _recall(self, target: str, ranks: np.ndarray, signature: str, photos: np.ndarray | None = None) -> list[Score]:
         scores = [self._mean(f"{target}_r{top}", ranks <= top, signature, photos) for top in _RECALL_AT]

@@ -19,9 +19,16 @@ class Hypothesis(NamedTuple):
     score: float  # The log probability, plus any length bonus.
 
 
-def _next_words(model: LogBilinear, history: Tensor, encoded_photos: Tensor, *, may_end: bool) -> Tensor:
-    """The log probability of each next token, or −∞ if it is not allowed. (n, tokens) → (n, words)."""
+def _next_words(
+    model: LogBilinear, history: Tensor, encoded_photos: Tensor, nudges: Tensor | None = None, *, may_end: bool
+) -> Tensor:
+    """The log probability of each next token, or −∞ if it is not allowed. (n, tokens) → (n, words).
+
+    `nudges` are added to the logits of the words that are not in the caption yet.
+    """
     logits = model(history[:, -model.shape.context :], encoded_photos)
+    if nudges is not None:
+        logits += nudges.scatter(1, history, 0)
     log_probabilities = logits.float().log_softmax(dim=1)
     forbidden = [START, UNKNOWN] if may_end else [START, UNKNOWN, END]
     log_probabilities[:, forbidden] = -torch.inf
@@ -30,13 +37,17 @@ def _next_words(model: LogBilinear, history: Tensor, encoded_photos: Tensor, *, 
 
 @torch.inference_mode()
 def beam_search(
-    model: LogBilinear, features: np.ndarray, beam: int, longest: int, bonus: float
+    model: LogBilinear, features: np.ndarray, beam: int, longest: int, bonus: float, nudges: np.ndarray | None = None
 ) -> list[list[Hypothesis]]:
-    """Each photo's `beam` most probable captions, ranked by log P + bonus · words, as probability favours brevity."""
+    """Each photo's `beam` most probable captions, ranked by log P + bonus · words, as probability favours brevity.
+
+    `nudges` make some words more probable for a photo, and others less. Shape (photos, words).
+    """
     by_photo = []
     for rows in batches(model, len(features), beam):
         encoded_photos = model.encode_photos(on_device(model, features[rows]))
-        for finished in _BeamSearch(model, encoded_photos, beam).run(longest):
+        own_nudges = None if nudges is None else on_device(model, nudges[rows])
+        for finished in _BeamSearch(model, encoded_photos, own_nudges, beam).run(longest):
             with_bonus = [Hypothesis(tokens, score + bonus * len(tokens)) for tokens, score in finished]
             by_photo.append(_best_first(with_bonus))
     return by_photo
@@ -49,7 +60,8 @@ def _best_first(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
 class _BeamSearch:
     """The search for one batch of photos. A photo leaves the tensors as soon as its result is settled."""
 
-    def __init__(self, model: LogBilinear, encoded_photos: Tensor, beam: int) -> None:
+    def __init__(self, model: LogBilinear, encoded_photos: Tensor, nudges: Tensor | None, beam: int) -> None:
+        self._nudges = nudges
         self._model = model
         self._encoded_photos = encoded_photos
         self._beam = beam
@@ -83,7 +95,8 @@ class _BeamSearch:
         """The log probability of each caption so far with each next token."""
         photos, beams = self._scores.shape
         encoded_photos = self._encoded_photos[self._photos].repeat_interleave(beams, dim=0)
-        steps = _next_words(self._model, self._history.flatten(0, 1), encoded_photos, may_end=may_end)
+        nudges = None if self._nudges is None else self._nudges[self._photos].repeat_interleave(beams, dim=0)
+        steps = _next_words(self._model, self._history.flatten(0, 1), encoded_photos, nudges, may_end=may_end)
         return self._scores[:, :, None] + steps.view(photos, beams, -1)
 
     def _finish(self, ending: Tensor, scores: Tensor) -> None:

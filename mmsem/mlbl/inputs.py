@@ -36,6 +36,10 @@ class Standardiser:
         values = _project(features, self.projection)
         return ((values - self.mean) / self.scale).astype(np.float32)
 
+    def undone(self, standardised: np.ndarray) -> np.ndarray:
+        """The dense features that give these values."""
+        return standardised * self.scale + self.mean
+
 
 def _project(features: Matrix, projection: np.ndarray | None) -> np.ndarray:
     if projection is None:

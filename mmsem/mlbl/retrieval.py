@@ -1,5 +1,6 @@
 """log P(caption | photo) for every pair of a caption and a photo, and the rankings that follow from it."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ _LEAST_LOGIT = -43
 # The axes of a table of scores.
 _CAPTIONS = 0
 _PHOTOS = 1
+_NO_BOOST = np.zeros((1, 1), np.float32)
 
 
 @torch.inference_mode()
@@ -77,41 +79,60 @@ class Rankings(NamedTuple):
     captions: np.ndarray  # A column ranks the captions for a photo.
 
 
+class _Table(NamedTuple):
+    captions: Captions
+    features: np.ndarray
+    rough: np.ndarray  # The additive model's log probabilities, (captions, photos).
+
+
 class Ranker:
-    """Rough scores from an additive model. If the full model is another one, it refines those of a shortlist."""
+    """Rough scores from an additive model. If the full model is another one, it refines those of a shortlist.
+
+    A boost is another model's score for each pair. It is added to the scores, and so helps to choose the shortlist.
+    """
 
     def __init__(self, model: LogBilinear, additive: LogBilinear, shortlist: int) -> None:
         self._model = model
         self._additive = additive
         self._shortlist = shortlist
 
-    def photos_for(self, captions: Captions, features: np.ndarray) -> np.ndarray:
-        """log P(caption | photo). Shape (captions, photos)."""
+    def photos_for(self, captions: Captions, features: np.ndarray, boost: np.ndarray = _NO_BOOST) -> np.ndarray:
+        """log P(caption | photo), plus the boost. Shape (captions, photos)."""
         rough = all_pairs(self._additive, captions, features)
-        return self._rank_photos(captions, features, rough)
+        return self._rank_photos(_Table(captions, features, rough), boost)
 
-    def both_ways(self, captions: Captions, features: np.ndarray, bank: np.ndarray, *, per_token: bool) -> Rankings:
-        rough = all_pairs(self._additive, captions, features)
-        return Rankings(
-            photos=self._rank_photos(captions, features, rough),
-            captions=self._rank_captions(captions, features, rough, bank, per_token),
-        )
+    def both_ways(
+        self,
+        captions: Captions,
+        features: np.ndarray,
+        bank: np.ndarray,
+        boosts: Rankings | None = None,
+        *,
+        per_token: bool,
+    ) -> Iterator[Rankings]:
+        """The captioner's own rankings, and then those with the boosts, if there are any."""
+        table = _Table(captions, features, all_pairs(self._additive, captions, features))
+        priors = self._log_priors(captions, bank)
+        for boost in filter(None, [Rankings(_NO_BOOST, _NO_BOOST), boosts]):
+            yield Rankings(
+                photos=self._rank_photos(table, boost.photos),
+                captions=self._rank_captions(table, priors, boost.captions, per_token),
+            )
 
-    def _rank_photos(self, captions: Captions, features: np.ndarray, rough: np.ndarray) -> np.ndarray:
-        shortlisted = _top_mask(rough, self._shortlist, _PHOTOS)
-        refined = self._refine(captions, features, rough, shortlisted)
-        return self._shortlist_first(refined, shortlisted, _PHOTOS)
+    def _rank_photos(self, table: _Table, boost: np.ndarray) -> np.ndarray:
+        shortlisted = _top_mask(table.rough + boost, self._shortlist, _PHOTOS)
+        return self._shortlist_first(self._refine(table, shortlisted) + boost, shortlisted, _PHOTOS)
 
     def _rank_captions(
-        self, captions: Captions, features: np.ndarray, rough: np.ndarray, bank: np.ndarray, per_token: bool
+        self, table: _Table, priors: tuple[np.ndarray, np.ndarray], boost: np.ndarray, per_token: bool
     ) -> np.ndarray:
         """log P(caption | photo) − log P(caption). Without the prior, short and common captions would always win."""
-        rough_prior, prior_correction = self._log_priors(captions, bank)
-        lengths = captions.lengths[:, None] if per_token else 1
-        rough_ratios = (rough - rough_prior) / lengths
+        rough_prior, prior_correction = priors
+        lengths = table.captions.lengths[:, None] if per_token else np.ones((1, 1), np.float32)
+        scaled_boost = boost / lengths.mean()
+        rough_ratios = (table.rough - rough_prior) / lengths + scaled_boost
         shortlisted = _top_mask(rough_ratios, self._shortlist, _CAPTIONS)
-        refined = self._refine(captions, features, rough, shortlisted)
-        refined_ratios = (refined - rough_prior - prior_correction) / lengths
+        refined_ratios = (self._refine(table, shortlisted) - rough_prior - prior_correction) / lengths + scaled_boost
         ratios = np.where(shortlisted, refined_ratios, rough_ratios)
         return self._shortlist_first(ratios, shortlisted, _CAPTIONS)
 
@@ -123,17 +144,17 @@ class Ranker:
         """
         rough = all_pairs(self._additive, captions, bank)
         leading = _top_mask(rough, self._shortlist, _PHOTOS)
-        refined = self._refine(captions, bank, rough, leading)
-        rough_part = _log_mean_exp(np.where(leading, rough, -np.inf))
-        refined_part = _log_mean_exp(np.where(leading, refined, -np.inf))
-        return _log_mean_exp(rough), refined_part - rough_part
+        refined = self._refine(_Table(captions, bank, rough), leading)
+        rough_part = log_mean_exp(np.where(leading, rough, -np.inf))
+        refined_part = log_mean_exp(np.where(leading, refined, -np.inf))
+        return log_mean_exp(rough), refined_part - rough_part
 
-    def _refine(self, captions: Captions, features: np.ndarray, rough: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    def _refine(self, table: _Table, mask: np.ndarray) -> np.ndarray:
         """Where the mask is set, the mean of both models' log probabilities."""
-        scores = rough.copy()
+        scores = table.rough.copy()
         if self._model is not self._additive:
-            full = log_likelihoods(self._model, captions, features, np.argwhere(mask))
-            scores[mask] = (rough[mask] + full) / 2
+            full = log_likelihoods(self._model, table.captions, table.features, np.argwhere(mask))
+            scores[mask] = (table.rough[mask] + full) / 2
         return scores
 
     def _shortlist_first(self, scores: np.ndarray, shortlisted: np.ndarray, axis: int) -> np.ndarray:
@@ -155,7 +176,7 @@ def _top_mask(scores: np.ndarray, size: int, axis: int) -> np.ndarray:
     return mask
 
 
-def _log_mean_exp(scores: np.ndarray) -> np.ndarray:
+def log_mean_exp(scores: np.ndarray) -> np.ndarray:
     """Over the photos. Shape (captions, 1)."""
     top = scores.max(axis=_PHOTOS, keepdims=True)
     return top + np.log(np.exp(scores - top).mean(axis=_PHOTOS, keepdims=True))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mmsem.mlbl.guide import Guide
 from mmsem.mlbl.inputs import Standardiser
 from mmsem.mlbl.options import ModelName
 
@@ -53,6 +54,7 @@ class TrainedCaptioner:
     shortlist: TrainedModel | None  # Of `shape.for_shortlists()`. An additive model needs none.
     standardiser: Standardiser
     bank: np.ndarray  # (photos, features): some training photos, standardised, that stand for photos in general.
-    bank_photos: np.ndarray | None = None  # Which training photos those are. Only training knows it.
+    photos: np.ndarray | None = None  # Those that it was trained on, with the bank's first. Only training knows it.
     tokens: np.ndarray  # The training captions as int32 ids, each closed by END, for the n-gram baseline.
     longest: int  # Words in the longest caption that it writes.
+    guide: Guide | None = None  # If an image-text model encoded the photos.

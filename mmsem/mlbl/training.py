@@ -59,7 +59,7 @@ def train_captioner(
         shortlist=shortlist,
         standardiser=standardiser,
         bank=train_split.features[:_BANK_PHOTOS],
-        bank_photos=photos[:_BANK_PHOTOS],
+        photos=photos,
         tokens=captions.tokens.astype(np.int32),
         longest=_longest_caption(captions),
     )

@@ -9,7 +9,13 @@ from mmsem.settings.values import File, Files, OptionalFile
 
 
 @settings_class
-class TrainMlbl(Seeded, OnDevice):
+class Guided(OnDevice):
+    _: KW_ONLY
+    guide: bool = option(True, "If an image-text model encoded the photos, use its text side too.")
+
+
+@settings_class
+class TrainMlbl(Seeded, Guided):
     """Train a log-bilinear caption model."""
 
     command = "train-mlbl"
@@ -48,14 +54,14 @@ class TrainMlbl(Seeded, OnDevice):
 
 
 @settings_class
-class Decoding(OnDevice):
+class Decoding(Guided):
     _: KW_ONLY
     beam: int = option(5, "Beam width.", least=1, most=100)
     length_bonus: float = option(0.5, "Added per word to a finished caption's log probability.", most=10)
 
 
 @settings_class
-class Ranking(OnDevice):
+class Ranking(Guided):
     _: KW_ONLY
     shortlist: int = option(20, "f and deep: candidates that the full model re-ranks.", least=1)
 

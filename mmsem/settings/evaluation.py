@@ -18,7 +18,16 @@ _TUNING_OPTIONS = ("tune", "hold_out", "folds", "weight_step", "tie")
 _WORD_OPTIONS = ("benchmark", "pairs", "concreteness", "by_photos", *own_options(ReadsBenchmarks), *_TUNING_OPTIONS)
 _DECODING_OPTIONS = ("beam", "length_bonus")
 _RANKING_OPTIONS = ("shortlist", "baseline")
-_CAPTIONER_OPTIONS = ("images", "split", "tasks", "coco_results", "device", *_DECODING_OPTIONS, *_RANKING_OPTIONS)
+_CAPTIONER_OPTIONS = (
+    "images",
+    "split",
+    "tasks",
+    "coco_results",
+    "device",
+    "guide",
+    *_DECODING_OPTIONS,
+    *_RANKING_OPTIONS,
+)
 
 
 def _tasks(items: list[str]) -> tuple[str, ...]:

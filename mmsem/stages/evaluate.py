@@ -158,12 +158,13 @@ def _score_captioner(name: str, file: CaptionerFile, images: ImagesFile, setting
 
     rows = file.rows_to_score(images, settings.split)
     results = score_captioner(
-        file.captioner(settings.device, name),
+        file.captioner(settings.device, name, guided=settings.guide),
         images.captioned_photos(rows),
         settings.tasks,
         CaptionScoring(BeamSearch(settings.beam, settings.length_bonus), settings.shortlist, settings.baseline),
         Resampling(settings.resamples, settings.seed),
         benchmark=f"{settings.images}:{settings.split}",
+        training=images.captioned_photos(images.training_rows_beside(rows)) if "captions" in settings.tasks else None,
     )
     if settings.coco_results and results.written is not None:
         photos = [coco_results.image_id(images.ids[row], images.names[row]) for row in rows]

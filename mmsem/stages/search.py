@@ -24,15 +24,15 @@ _MODEL_KINDS: tuple[type[CaptionerFile | MixedFile], ...] = (CaptionerFile, Mixe
 def search(settings: Search) -> list[Record]:
     """Returns records with `photo` and `score`, best first.
 
-    A captioner's score is the log probability of the text, and any other is a cosine.
+    A captioner's score is the log probability of the text, plus its guide's weighted match. Any other is a cosine.
     """
     if len(settings.text) > MAX_CAPTION_CHARACTERS:
         raise MmsemError(f"The text is past the limit of {MAX_CAPTION_CHARACTERS:,} characters.")
     if settings.model is None:
-        return _by_encoder(settings.without("shortlist", because="no captioner is given"))
+        return _by_encoder(settings.without("shortlist", "guide", because="no captioner is given"))
     model = open_artifact(settings.model, *_MODEL_KINDS)
     if isinstance(model, MixedFile):
-        return _by_mixture(model, settings.without("shortlist", because="no captioner is given"))
+        return _by_mixture(model, settings.without("shortlist", "guide", because="no captioner is given"))
     return _by_captioner(model, settings)
 
 
@@ -65,7 +65,7 @@ def _by_mixture(model: MixedFile, settings: Search) -> list[Record]:
 
 
 def _by_captioner(model: CaptionerFile, settings: Search) -> list[Record]:
-    captioner = model.captioner(settings.device)
+    captioner = model.captioner(settings.device, guided=settings.guide)
     if captioner.trained.shortlist is None:
         settings = settings.without("shortlist", because=f"{model.path} scores every photo in full")
     captioner.check_query(settings.text)

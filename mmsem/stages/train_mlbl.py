@@ -1,5 +1,6 @@
 """`train-mlbl`: captioned photos become a log-bilinear caption model."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -16,6 +17,7 @@ from mmsem.runtime.progress import log
 from mmsem.settings.api import command
 from mmsem.settings.captions import TrainMlbl
 from mmsem.space import Space
+from mmsem.vision.image_text import ImageTextModel
 
 
 @command(TrainMlbl)
@@ -26,20 +28,29 @@ def train_mlbl(settings: TrainMlbl) -> Path:
     job = Job.start(settings.output, CaptionerFile, settings, [images, embeddings] if embeddings else [images])
     if job.current():
         return keep_captioner(job, images)
+    from mmsem.mlbl.captioner import Captioner
+    from mmsem.mlbl.guiding import make_guide
     from mmsem.mlbl.training import train_captioner
     from mmsem.runtime import devices
 
     devices.use_all_threads()
     rows = images.captioned_rows("train")
+    dev = _development_photos(images)
+    device = devices.choose_device(settings.device)
+    is_guided = settings.guide and settings.model != "lbl"
+    image_text = ImageTextModel.behind(images.extractor, settings.device) if is_guided else None
     trained = train_captioner(
         images.captioned_photos(rows),
-        _development_photos(images),
+        dev,
         from_record(TrainingPlan, vars(settings)),
-        devices.choose_device(settings.device),
+        device,
         cast(Checkpoints, job.checkpoints),  # It gives back whatever it was given.
         embeddings=_space_without_leak(embeddings, images) if embeddings else None,
         embeddings_name=str(settings.embeddings),
     )
+    if image_text:
+        guide = make_guide(Captioner(trained, device), image_text, images.captioned_photos(rows[trained.photos]), dev)
+        trained = replace(trained, guide=guide)
     return write_captioner(job, trained, images, rows)
 
 

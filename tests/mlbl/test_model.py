@@ -78,7 +78,7 @@ def test_a_full_shortlist_is_exact_and_a_short_one_stays_on_top():
         return (every_pair(deep, features) + every_pair(additive, features)) / 2
 
     log_priors = np.log(np.exp(mean_of_both(bank)).mean(axis=1, keepdims=True))
-    rankings = retrieval.Ranker(deep, additive, 99).both_ways(CAPTIONS, FEATURES, bank, per_token=False)
+    [rankings] = retrieval.Ranker(deep, additive, 99).both_ways(CAPTIONS, FEATURES, bank, per_token=False)
     np.testing.assert_allclose(rankings.photos, mean_of_both(FEATURES), atol=1e-4)
     np.testing.assert_allclose(rankings.captions, mean_of_both(FEATURES) - log_priors, atol=1e-4)
 
@@ -126,3 +126,41 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     values = Dropout(0.25)(torch.ones(100_003)).numpy()
     assert np.mean(values == 0) == pytest.approx(0.25, abs=0.01)
     assert values.mean() == pytest.approx(1, abs=0.01)
+
+
+def test_a_boost_is_added_and_helps_to_choose_the_shortlist():
+    deep = model("deep")
+    additive = model("b")
+    boost = 100 * np.random.default_rng(0).standard_normal((len(CAPTIONS), len(FEATURES)), np.float32)
+    boosts = retrieval.Rankings(boost, 2 * boost)
+    plain, boosted = retrieval.Ranker(deep, additive, 99).both_ways(
+        CAPTIONS, FEATURES, FEATURES, boosts, per_token=False
+    )
+    np.testing.assert_allclose(boosted.photos, plain.photos + boost, atol=1e-3)
+    np.testing.assert_allclose(boosted.captions, plain.captions + 2 * boost, atol=1e-3)
+    short = retrieval.Ranker(deep, additive, 1).photos_for(CAPTIONS, FEATURES, boost)
+    np.testing.assert_array_equal(short.argmax(axis=1), (every_pair(additive) + boost).argmax(axis=1))
+
+
+def test_a_nudge_brings_a_word_in_once_and_can_keep_one_out():
+    built = model("deep")
+    nudges = np.zeros((len(FEATURES), built.shape.words), np.float32)
+    nudges[:, 3:5] = [30, -30]
+    for best, *_ in decoding.beam_search(built, FEATURES, 3, 4, 0, nudges):
+        assert best.tokens[0] == 3
+        assert 4 not in best.tokens
+        assert best.tokens != [3] * 4
+
+
+@torch.no_grad()
+def test_a_skip_gram_keeps_each_word_at_its_own_distance():
+    shape = model("b").shape
+    wide = LogBilinear(shape, skips=1).eval()
+    torch.nn.init.normal_(wide.far_context.weight)
+    window = torch.arange(1, shape.context + 2)[None]
+    matrices = torch.cat([wide.far_context.weight, wide.context.weight], dim=1).split(shape.dim, dim=1)
+    terms = torch.stack([matrix @ wide.embeddings[word] for matrix, word in zip(matrices, window[0], strict=True)])
+    for skipped in range(shape.context + 1):
+        is_kept = torch.arange(shape.context + 1)[None] != skipped
+        torch.testing.assert_close(wide.encode_contexts(window, is_kept)[0], terms[is_kept[0]].sum(dim=0))
+    torch.testing.assert_close(wide.encode_contexts(window[:, 1:])[0], terms[1:].sum(dim=0))

@@ -101,3 +101,33 @@ def test_scores_carry_signatures_and_captions_export(run, here):
     assert scores[True, "bleu1"] > scores[True, "sampled_bleu1"] > scores[True, "sampled_bleu4"]
     results = json.loads(Path("results.json").read_text())
     assert (len(results), set(results[0])) == (len(ImagesFile.open(run.images).rows("test")), {"image_id", "caption"})
+
+
+def test_a_photo_of_another_world_is_marked_and_its_caption_fits_less(run, world, here, cli):
+    from PIL import Image
+
+    for number, name in enumerate(ImagesFile.open(run.images).names[:8]):
+        here(f"alike/{number}.png", (world / name).read_bytes())
+        noise = np.random.default_rng(number).integers(256, size=(96, 96, 3), dtype=np.uint8)
+        Image.fromarray(noise).save(here(f"other/{number}.png", b""))
+    alike, other = (mmsem.caption(run.captioner, folder) for folder in ("alike", "other"))
+    assert sum(record["unfamiliar"] for record in alike) <= 1
+    assert all(record["unfamiliar"] for record in other)
+    assert np.mean([record["fit"] for record in alike]) > np.mean([record["fit"] for record in other]) + 0.05
+    assert "8 of 8 photos are unlike" in cli(f"caption {run.captioner} other").stderr
+
+
+def test_the_baseline_copies_a_typical_caption_and_one_photo_has_no_cider(here):
+    captions = {
+        "a.jpg,train": ["odd words here", "a red square is here", "a red square", "the red square is big"],
+        "b.jpg,train": ["a blue circle"] * 9,
+        "c.jpg,test": ["a red square is here"],
+    }
+    lines = [f"{photo},{text}" for photo, texts in captions.items() for text in texts]
+    np.savez("f.npz", names=["a.jpg", "b.jpg", "c.jpg"], features=[[1.0, 0], [0, 1], [0.9, 0.1]])
+    images = mmsem.encode(here("m.csv", "\n".join(["image,split,caption", *lines])), "i.h5", features="f.npz")
+    captioner = mmsem.train_mlbl(images, "c.h5", model="b", dim=4, epochs=1, min_count=1)
+    records = mmsem.evaluate(captioner, images=images, tasks="captions")
+    copied = {record["metric"]: record for record in records if record["model"] == "Nearest training photo"}
+    assert copied["bleu4"]["value"] == pytest.approx(1)
+    assert [(r["value"], bool(r["undefined"])) for r in records if r["metric"] == "cider"] == [(None, True)] * 2
