@@ -155,3 +155,13 @@ def test_released_blocks_still_fuse_search_and_mix(here):
     assert after.cosine_matrix(rows) == pytest.approx(before.cosine_matrix(rows), abs=1e-3)
     assert len(mmsem.search(folder / "blocks.h5", folder / "images.h5", "hot dog", number=3)) == 3
     assert "hot dog" in mmsem.load_mixed(mmsem.mix(folder / "counts.h5", folder / "words.h5", "mixed.h5")).space()
+
+
+def test_a_released_guide_opens_whole():
+    folder = RELEASED[3]
+    trained = open_any(folder / "guided.h5").trained()
+    features = mmsem.load_images(folder / "encoded.h5").features
+    nudges = trained.guide.nudges(features, trained.standardiser.undone(trained.bank), features[:, 0] > 0)
+    assert nudges.shape == (len(features), len(trained.words))
+    assert trained.guide.matcher(features[:2], features).shape == (2, len(features))
+    assert len(mmsem.caption(folder / "guided.h5", folder / "encoded.h5", guide=False)) == len(features)
