@@ -9,6 +9,7 @@ Matrix = Any  # A float32 numpy array or scipy CSR array, with one row per word 
 Rows = slice | np.ndarray | list[int]
 BLOCK_VALUES = 2**23  # A block of rows is large enough for BLAS, and a small part of any memory.
 _CACHED_VALUES = 2**18  # Rows that are gathered only to be multiplied should stay in the cache.
+_LEAST_SCALE = 0.01  # A share of the columns' mean scale.
 _CELLS_PER_PAIR = 32  # BLAS finds this many dot products in the time that it takes to gather the rows of one.
 
 
@@ -120,6 +121,13 @@ def scaled(matrix: Matrix, factors: np.ndarray) -> Matrix:
 def unit(matrix: Matrix) -> Matrix:
     """Rows at unit length. Zero rows stay zero."""
     return scaled(matrix, inverse_root(squared_lengths(matrix)))
+
+
+def column_scales(matrix: np.ndarray) -> np.ndarray:
+    """Standard deviations to divide by. A column that hardly varies must not explode in a new row."""
+    deviations = matrix.std(axis=0)
+    floor = _LEAST_SCALE * deviations.mean()
+    return np.maximum(deviations, floor or 1)  # The floor is 0 if all the rows are alike.
 
 
 def pair_dots(left: Matrix, right: Matrix, first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -97,6 +97,12 @@ class Captions:
         return np.where(inside, self.tokens[earlier], START)
 
 
+@dataclass(frozen=True)
+class Split:
+    captions: Captions
+    features: np.ndarray  # (photos, features), standardised
+
+
 def plain_distances(context: int) -> np.ndarray:
     """The distances of an n-gram that skips nothing, oldest word first."""
     return np.arange(context, 0, -1)

@@ -13,7 +13,7 @@ class TrainingState(TypedDict):
     dev_perplexities: np.ndarray  # (finished epochs,)
     weights: Weights
     best: Weights
-    moments: dict[str, dict[str, np.ndarray]]  # AdamW's state, by the parameter's number.
+    moments: Weights  # AdamW's state.
 
 
 class Checkpoints(Protocol):

@@ -1,12 +1,13 @@
 """Writing captions: beam search and sampling, for many photos at once. Neither emits <s> or <unk>."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from mmsem.mlbl.batches import batches, on_device
+from mmsem.mlbl.batches import batches, each_batch, on_device
 from mmsem.mlbl.captions import END, START, UNKNOWN
 from mmsem.mlbl.model import LogBilinear
 
@@ -35,7 +36,6 @@ def _next_words(
     return log_probabilities
 
 
-@torch.inference_mode()
 def beam_search(
     model: LogBilinear, features: np.ndarray, beam: int, longest: int, bonus: float, nudges: np.ndarray | None = None
 ) -> list[list[Hypothesis]]:
@@ -43,14 +43,18 @@ def beam_search(
 
     `nudges` make some words more probable for a photo, and others less. Shape (photos, words).
     """
-    by_photo = []
-    for rows in batches(model, len(features), beam):
+
+    def search(rows: slice) -> list[list[Hypothesis]]:
         encoded_photos = model.encode_photos(on_device(model, features[rows]))
         own_nudges = None if nudges is None else on_device(model, nudges[rows])
+        by_photo = []
         for finished in _BeamSearch(model, encoded_photos, own_nudges, beam).run(longest):
             with_bonus = [Hypothesis(tokens, score + bonus * len(tokens)) for tokens, score in finished]
             by_photo.append(_best_first(with_bonus))
-    return by_photo
+        return by_photo
+
+    by_batch = each_batch(model, search, batches(model, len(features), beam))
+    return list(itertools.chain.from_iterable(by_batch))
 
 
 def _best_first(hypotheses: list[Hypothesis]) -> list[Hypothesis]:

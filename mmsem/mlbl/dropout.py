@@ -1,10 +1,18 @@
 """Dropout that is fast on a CPU."""
 
+import threading
+
 import torch
 from torch import Tensor, nn
 
 _BYTE_VALUES = 256
 _BYTES_PER_DRAW = 8  # An int64.
+_thread = threading.local()  # Holds `generator`.
+
+
+def seed_dropout(seed: int, device: str) -> None:
+    """For the calling thread alone, so that threads can share a model and still draw repeatable numbers."""
+    _thread.generator = torch.Generator(device).manual_seed(seed)
 
 
 class Dropout(nn.Module):
@@ -26,5 +34,6 @@ class Dropout(nn.Module):
 def _random_bytes(like: Tensor) -> Tensor:
     count = like.numel()
     draws = torch.empty(count // _BYTES_PER_DRAW + 1, dtype=torch.int64, device=like.device)
-    draws.random_(-(2**63), None)  # The whole range, so that all 64 bits are random.
+    generator = getattr(_thread, "generator", None)
+    draws.random_(-(2**63), None, generator=generator)  # The whole range, so that all 64 bits are random.
     return draws.view(torch.uint8)[:count].view(like.shape)

@@ -4,14 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mmsem.matrices import Matrix, dense, is_sparse
+from mmsem.matrices import Matrix, column_scales, dense, is_sparse
 
 # Weaker axes of histograms fit the noise of the training photos, and new photos have next to nothing along them.
 _MAX_AXES = 256
 _MIN_AXES = 2
 _PHOTOS_PER_AXIS = 16
-# A column that hardly varies in training must not explode on a new photo. This is a share of the mean scale.
-_LEAST_SCALE = 0.01
 
 
 @dataclass(frozen=True)
@@ -27,10 +25,7 @@ class Standardiser:
         """From training photos alone."""
         projection = _leading_axes(features, seed) if is_sparse(features) else None
         values = _project(features, projection)
-        deviation = values.std(axis=0)
-        floor = _LEAST_SCALE * deviation.mean()
-        scale = np.maximum(deviation, floor or 1)  # The floor is 0 if all the photos are alike.
-        return cls(values.mean(axis=0), scale, projection)
+        return cls(values.mean(axis=0), column_scales(values), projection)
 
     def __call__(self, features: Matrix) -> np.ndarray:
         values = _project(features, self.projection)

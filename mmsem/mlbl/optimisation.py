@@ -1,11 +1,13 @@
-"""The parts of gradient descent: the starting weights, the optimiser, its schedule and the gradient."""
+"""The parts of gradient descent: the starting weights, the optimiser and its schedule."""
 
+import functools
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
+from torch.optim.adamw import adamw
 
 from mmsem.mlbl.captions import Captions
 from mmsem.mlbl.model import EMBEDDING_DEVIATION, LogBilinear
@@ -13,9 +15,9 @@ from mmsem.mlbl.options import TrainingPlan
 from mmsem.mlbl.trained import Shape
 
 ADAM_BETAS = (0.9, 0.98)
+_ADAM_EPSILON = 1e-8
 _WARM_UP = 0.04  # The share of all updates in which the learning rate rises.
 _PSEUDO_COUNT = 0.5  # Gives a finite bias to a token that the training captions lack.
-_LEAST_PROBABILITY = 1e-30  # Keeps the reported loss finite when a probability underflows.
 
 
 def initial_model(shape: Shape, captions: Captions, plan: TrainingPlan, embeddings: np.ndarray | None) -> LogBilinear:
@@ -34,12 +36,46 @@ def initial_model(shape: Shape, captions: Captions, plan: TrainingPlan, embeddin
     return model
 
 
-def adamw(model: LogBilinear, weight_decay: float) -> torch.optim.AdamW:
-    """Only matrices decay, not biases or the norms' gains."""
-    matrices = [parameter for parameter in model.parameters() if parameter.ndim > 1]
-    vectors = [parameter for parameter in model.parameters() if parameter.ndim == 1]
-    groups = [{"params": matrices, "weight_decay": weight_decay}, {"params": vectors, "weight_decay": 0.0}]
-    return torch.optim.AdamW(groups, betas=ADAM_BETAS, fused=True)
+class AdamW:
+    """Each parameter is cut into `parts`, so that as many threads can update the model at once."""
+
+    def __init__(self, model: LogBilinear, weight_decay: float, parts: int) -> None:
+        self._parts = parts
+        self._parameters = [parameter.detach().view(-1) for parameter in model.parameters()]
+        # The running means of each gradient and of its square. Shape (2, values).
+        self.moments = {name: values.new_zeros(2, values.numel()) for name, values in model.named_parameters()}
+        # Only matrices decay, not biases or the norms' gains.
+        is_matrix = np.array([parameter.ndim > 1 for parameter in model.parameters()])
+        self._groups = [(np.flatnonzero(is_matrix).tolist(), weight_decay), (np.flatnonzero(~is_matrix).tolist(), 0.0)]
+
+    def update(self, part: int, gradients: Sequence[Sequence[Tensor]], updates_done: int, rate: float) -> None:
+        """Descend the sum of several gradients, each of which has a tensor for every parameter."""
+        moments = list(self.moments.values())
+        for members, weight_decay in self._groups:
+            summed = [self._summed(part, [gradient[member] for gradient in gradients]) for member in members]
+            counters = summed[0].new_full((len(members),), updates_done)  # torch adds 1 to each.
+            adamw(
+                params=[self._part_of(self._parameters[member], part) for member in members],
+                grads=summed,
+                exp_avgs=[self._part_of(moments[member][0], part) for member in members],
+                exp_avg_sqs=[self._part_of(moments[member][1], part) for member in members],
+                max_exp_avg_sqs=[],
+                state_steps=list(counters),
+                fused=True,
+                amsgrad=False,
+                beta1=ADAM_BETAS[0],
+                beta2=ADAM_BETAS[1],
+                lr=rate,
+                weight_decay=weight_decay,
+                eps=_ADAM_EPSILON,
+                maximize=False,
+            )
+
+    def _summed(self, part: int, terms: list[Tensor]) -> Tensor:
+        return functools.reduce(torch.add, (self._part_of(term.reshape(-1), part) for term in terms))
+
+    def _part_of(self, values: Tensor, part: int) -> Tensor:
+        return values[len(values) * part // self._parts : len(values) * (part + 1) // self._parts]
 
 
 def schedule(done: float) -> float:
@@ -47,24 +83,3 @@ def schedule(done: float) -> float:
     rising = done / _WARM_UP
     falling = (1 - done) / (1 - _WARM_UP)
     return min(rising, falling)
-
-
-def backpropagate(logits: Tensor, tokens: Tensor, soft_labels: Tensor | None) -> float:
-    """Back-propagate the cross-entropy from its known gradient, softmax(logits) − labels, in one pass over the logits.
-
-    The logits and any soft labels are (n, words); otherwise the labels are the true next `tokens`, (n,).
-    Returns −Σ log P(token).
-    """
-    with torch.no_grad():
-        rows = torch.arange(len(tokens), device=tokens.device)
-        gradient = functional.softmax(logits, dim=1)
-        probabilities = gradient[rows, tokens].float().clamp(min=_LEAST_PROBABILITY)
-        loss = -probabilities.log().sum()
-        if soft_labels is None:
-            gradient[rows, tokens] -= 1
-        else:
-            gradient -= soft_labels
-    # Adam is blind to the gradient's scale, so the sum serves as well as the mean.
-    with torch.autograd.set_multithreading_enabled(False):  # On a GPU, torch's own thread would lack a context.
-        logits.backward(gradient)
-    return float(loss)

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from mmsem.matrices import spans
-from mmsem.mlbl.batches import batches, on_device
+from mmsem.mlbl.batches import batches, each_batch, on_device
 from mmsem.mlbl.captions import Captions, plain_distances
 from mmsem.mlbl.model import LogBilinear
 from mmsem.mlbl.scoring import log_likelihoods
@@ -31,17 +31,24 @@ def all_pairs(model: LogBilinear, captions: Captions, features: np.ndarray) -> n
     the normalisers of all contexts with all photos.
     """
     scores = np.zeros((len(captions), len(features)), np.float32)
-    contexts = captions.contexts(np.arange(len(captions.tokens)), plain_distances(model.shape.context))
     for photos in spans(len(features), _PHOTOS_AT_ONCE):
-        c = _photo_logits(model, features[photos])  # (words, photos)
-        exp_c = _exp(c)
-        for batch in batches(model, len(captions), captions.lengths.mean()):
-            positions, owners = captions.positions(np.arange(batch.start, batch.stop))
-            by_token = _token_scores(model, contexts[positions], captions.tokens[positions], c, exp_c)
-            by_caption = by_token.new_zeros(batch.stop - batch.start, by_token.shape[1])
-            by_caption.index_add_(0, on_device(model, owners), by_token)
-            scores[batch, photos] = by_caption.cpu().numpy()
+        _score_photos(model, captions, features[photos], out=scores[:, photos])
     return scores
+
+
+def _score_photos(model: LogBilinear, captions: Captions, features: np.ndarray, out: np.ndarray) -> None:
+    c = _photo_logits(model, features)  # (words, photos)
+    exp_c = _exp(c)
+
+    def score(batch: slice) -> None:
+        positions, owners = captions.positions(np.arange(batch.start, batch.stop))
+        contexts = captions.contexts(positions, plain_distances(model.shape.context))
+        by_token = _token_scores(model, contexts, captions.tokens[positions], c, exp_c)
+        by_caption = by_token.new_zeros(batch.stop - batch.start, by_token.shape[1])
+        by_caption.index_add_(0, on_device(model, owners), by_token)
+        out[batch] = by_caption.cpu().numpy()
+
+    each_batch(model, score, batches(model, len(captions), captions.lengths.mean()))
 
 
 def _photo_logits(model: LogBilinear, features: np.ndarray) -> Tensor:

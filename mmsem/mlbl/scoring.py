@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mmsem.mlbl.batches import batches, on_device
+from mmsem.mlbl.batches import batches, each_batch, on_device
 from mmsem.mlbl.captions import Captions, plain_distances
 from mmsem.mlbl.model import LogBilinear
 
@@ -19,7 +19,8 @@ def log_likelihoods(
         pairs = np.column_stack([np.arange(len(captions)), captions.photos])
     encoded_photos = model.encode_photos(on_device(model, features))
     totals = np.empty(len(pairs))
-    for batch in batches(model, len(pairs), captions.lengths.mean()):
+
+    def score(batch: slice) -> None:
         caption_rows, photo_rows = pairs[batch].T
         positions, owners = captions.positions(caption_rows)
         encoded_contexts = _encode_contexts_once(model, captions, positions)
@@ -27,6 +28,8 @@ def log_likelihoods(
         tokens = on_device(model, captions.tokens[positions])
         losses = functional.cross_entropy(logits.float(), tokens, reduction="none")  # (positions,)
         totals[batch] = -np.bincount(owners, losses.cpu().numpy())
+
+    each_batch(model, score, batches(model, len(pairs), captions.lengths.mean()))
     return totals
 
 

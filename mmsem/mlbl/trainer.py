@@ -1,27 +1,24 @@
 """The training loop of one model, with early stopping. A run can resume at any step."""
 
+import functools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from mmsem.errors import MmsemError
 from mmsem.matrices import spans
 from mmsem.mlbl import optimisation
-from mmsem.mlbl.batches import on_device
-from mmsem.mlbl.captions import Captions, plain_distances
+from mmsem.mlbl.captions import Split
 from mmsem.mlbl.checkpoints import TrainingState
-from mmsem.mlbl.kneser_ney import KneserNey
-from mmsem.mlbl.model import TRAINING_ONLY
+from mmsem.mlbl.model import TRAINING_ONLY, LogBilinear
+from mmsem.mlbl.objective import Objective
 from mmsem.mlbl.options import TrainingPlan
 from mmsem.mlbl.scoring import log_likelihoods, perplexity
-from mmsem.mlbl.skip_grams import SkipGrams
-from mmsem.mlbl.trained import Shape, TrainedModel
-from mmsem.runtime import devices
-from mmsem.runtime.execution import uninterrupted
+from mmsem.mlbl.trained import TrainedModel
+from mmsem.runtime import allowance, devices
+from mmsem.runtime.execution import Workers, uninterrupted
 from mmsem.runtime.progress import log, progress
 
 # A small data set gets smaller batches, or it would see too few updates to learn from.
@@ -29,40 +26,37 @@ _LEAST_UPDATES_PER_EPOCH = 32
 _SMALLEST_SHRUNK_BATCH = 4
 _DIVERGED_LOSS = 50  # Per token. Guessing among a million words would lose only 14.
 _UPDATE_STREAM = 1  # A last word in an update's seed, so that step n and epoch n draw different numbers.
-
-
-@dataclass(frozen=True)
-class Split:
-    captions: Captions
-    features: np.ndarray  # (photos, features), standardised
+# Threads share out each batch. A smaller share would cost more to start and to add up than it saves.
+_LEAST_TOKENS_PER_SHARE = 80
+_LEAST_PRODUCTS_PER_SHARE = 2**25  # Tokens times weights.
 
 
 class Trainer:
     """Every random draw is seeded by the step's number, so no generator's state needs saving."""
 
-    def __init__(
-        self, shape: Shape, train: Split, plan: TrainingPlan, device: str, embeddings: np.ndarray | None = None
-    ) -> None:
+    def __init__(self, model: LogBilinear, train: Split, plan: TrainingPlan, device: str) -> None:
         self.plan = plan
         self.captions = train.captions
         self.device = device
         self.precision = devices.choose_precision(plan.precision, device)
-        self.model = optimisation.initial_model(shape, train.captions, plan, embeddings).to(device)
-        self.optimizer = optimisation.adamw(self.model, plan.weight_decay)
-        self.features = on_device(self.model, train.features)
+        self.model = model.to(device)
         self.batches = _epoch_batches(len(train.captions), plan.batch_size)
-
-        self._skip_grams: SkipGrams | None = None
-        self._kneser_ney: KneserNey | None = None
-        if plan.labels == "skip-gram":
-            self._skip_grams = SkipGrams(shape.context, plan.skips)
-        if plan.labels == "kneser-ney":
-            self._kneser_ney = KneserNey(train.captions, shape.words, shape.context, photo_discount=plan.discount)
+        self._objective = Objective(self.model, train, plan, self.precision)
+        self._shares = self._shares_per_batch()
+        self._optimizer = optimisation.AdamW(self.model, plan.weight_decay, self._shares)
 
         self._step = 0
         self._losses = np.zeros(plan.epochs)  # Summed over each epoch's tokens.
         self._dev_perplexities: list[float] = []
         self._best = self.model.weights()
+
+    def _shares_per_batch(self) -> int:
+        if self.device != "cpu":
+            return 1
+        tokens = len(self.captions.tokens) // len(self.batches)
+        products = tokens * sum(parameter.numel() for parameter in self.model.parameters())
+        worthwhile = min(tokens // _LEAST_TOKENS_PER_SHARE, products // _LEAST_PRODUCTS_PER_SHARE)
+        return max(1, min(allowance.jobs(), worthwhile))
 
     @property
     def _epochs_done(self) -> int:
@@ -95,50 +89,36 @@ class Trainer:
         batches_done = self._step - epoch * len(self.batches)
         remaining = self.batches[batches_done:]
         self.model.train()
-        for batch in progress(remaining, f"Epoch {epoch + 1}", len(remaining)):
-            with uninterrupted():
-                self._losses[epoch] += self._update(order[batch])
-                self._step += 1
+        with devices.torch_workers(self.device) as pool:
+            for batch in progress(remaining, f"Epoch {epoch + 1}, updates", len(remaining)):
+                with uninterrupted():
+                    self._losses[epoch] += self._update(order[batch], pool)
+                    self._step += 1
         self.model.eval()
 
-    def _update(self, batch: np.ndarray) -> float:
-        """One step on these captions. Returns their summed loss, with each token counted once."""
-        _seed_dropout(self.device, np.random.default_rng([self.plan.seed, self._step, _UPDATE_STREAM]))
-        positions, owners = self.captions.positions(batch)
-        token_count = len(positions)
-        window = self.model.shape.context
-        is_kept = None
-        if self._skip_grams:
-            examples = self._skip_grams.examples(self.captions.places[positions])
-            positions = positions[examples.tokens]
-            owners = owners[examples.tokens]
-            window = self._skip_grams.window
-            is_kept = on_device(self.model, examples.is_kept)
-        contexts = on_device(self.model, self.captions.contexts(positions, plain_distances(window)))
-        soft_labels = self._soft_labels(positions)  # (tokens, words)
-        features = self.features[on_device(self.model, self.captions.photos[batch])]  # (captions, features)
-        with devices.autocast(self.device, self.precision):
-            encoded_photos = self.model.encode_photos(features)
-            by_token = encoded_photos.index_select(0, on_device(self.model, owners))
-            logits = self.model.predict(self.model.encode_contexts(contexts, is_kept), by_token)  # (tokens, words)
-        tokens = on_device(self.model, self.captions.tokens[positions])
-        loss = optimisation.backpropagate(logits, tokens, soft_labels)
-        self._descend()
-        return loss * (token_count / len(positions))
+    def _update(self, batch: np.ndarray, pool: Workers) -> float:
+        """One step on these captions. Returns their summed loss."""
+        shares = self._shared_out(batch)
+        random = np.random.default_rng([self.plan.seed, self._step, _UPDATE_STREAM])
+        seeds = random.integers(2**62, size=len(shares)).tolist()
+        results = list(pool.map(lambda task: self._objective(*task), zip(shares, seeds, strict=True)))
 
-    def _soft_labels(self, positions: np.ndarray) -> Tensor | None:
-        """None if the labels are just the next words."""
-        if self._kneser_ney is None:
-            return None
-        return on_device(self.model, self._kneser_ney.distributions(self.captions, positions))
+        gradients = [result.gradient for result in results]
+        descend = functools.partial(
+            self._optimizer.update, gradients=gradients, updates_done=self._step, rate=self._learning_rate()
+        )
+        list(pool.map(descend, range(self._shares)))
+        return sum(result.loss for result in results)
 
-    def _descend(self) -> None:
+    def _shared_out(self, batch: np.ndarray) -> list[np.ndarray]:
+        """Dealt out in order of length, so that the shares have about as many tokens."""
+        by_length = batch[np.argsort(self.captions.lengths[batch], kind="stable")]
+        return [by_length[share :: self._shares] for share in range(min(self._shares, len(batch)))]
+
+    def _learning_rate(self) -> float:
         planned_updates = self.plan.epochs * len(self.batches)
         done = (self._step + 1) / (planned_updates + 1)  # Never 0 or 1, where the rate is zero.
-        for group in self.optimizer.param_groups:
-            group["lr"] = self.plan.learning_rate * optimisation.schedule(done)
-        self.optimizer.step()
-        self.optimizer.zero_grad()
+        return self.plan.learning_rate * optimisation.schedule(done)
 
     def _close_epoch(self, dev: Split | None) -> None:
         epoch = self._epochs_done
@@ -167,16 +147,13 @@ class Trainer:
 
     def state(self) -> TrainingState:
         """A copy, which later updates leave alone."""
-        moments = {}
-        for parameter, tensors in self.optimizer.state_dict()["state"].items():
-            moments[str(parameter)] = {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
         return TrainingState(
             step=np.array(self._step, np.int64),
             losses=self._losses.copy(),
             dev_perplexities=np.array(self._dev_perplexities),
             weights=self.model.weights(),
             best=self._best,
-            moments=moments,
+            moments={name: values.cpu().numpy().copy() for name, values in self._optimizer.moments.items()},
         )
 
     def restore(self, state: TrainingState) -> None:
@@ -185,24 +162,14 @@ class Trainer:
         self._dev_perplexities = state["dev_perplexities"].tolist()
         self._best = state["best"]
         self.model.load_weights(state["weights"])
-        moments = {}
-        for parameter, arrays in state["moments"].items():
-            moments[int(parameter)] = {name: torch.tensor(array) for name, array in arrays.items()}
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        for name, values in state["moments"].items():
+            self._optimizer.moments[name].copy_(torch.from_numpy(values))
         log.info("Resuming after %d updates.", self._step)
 
 
 def _epoch_batches(captions: int, batch_size: int) -> list[slice]:
     largest = max(_SMALLEST_SHRUNK_BATCH, captions // _LEAST_UPDATES_PER_EPOCH)
     return spans(captions, min(batch_size, largest))
-
-
-def _seed_dropout(device: str, random: np.random.Generator) -> None:
-    """Seeds this device's generator alone: `torch.manual_seed` visits every kind of device, at every update."""
-    generator = torch.default_generator
-    if device == "cuda":
-        generator = torch.cuda.default_generators[torch.cuda.current_device()]
-    generator.manual_seed(int(random.integers(2**62)))
 
 
 def _best_epoch(dev_perplexities: list[float]) -> int:

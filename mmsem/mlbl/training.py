@@ -1,22 +1,27 @@
 """From captioned photos to a trained captioner."""
 
+import dataclasses
 import functools
 import itertools
+import math
 
 import numpy as np
 
 from mmsem.errors import MmsemError
-from mmsem.mlbl.captions import SPECIAL, CaptionedPhotos, Captions, choose_words, tokenize_captions
+from mmsem.mlbl.captions import SPECIAL, CaptionedPhotos, Captions, Split, choose_words, tokenize_captions
 from mmsem.mlbl.checkpoints import Checkpoints
 from mmsem.mlbl.embeddings import starting_embeddings
 from mmsem.mlbl.inputs import Standardiser
+from mmsem.mlbl.model import LogBilinear
+from mmsem.mlbl.optimisation import initial_model
 from mmsem.mlbl.options import TrainingPlan
 from mmsem.mlbl.trained import Shape, TrainedCaptioner, TrainedModel
-from mmsem.mlbl.trainer import Split, Trainer
+from mmsem.mlbl.trainer import Trainer
 from mmsem.runtime.progress import log
 from mmsem.space import Space
 
 _BANK_PHOTOS = 1000  # Ranking captions scores each against all of these.
+_SHORTLIST_SHARE_OF_EPOCHS = 1 / 5  # It starts from the full model's weights, so it has little left to learn.
 _MAX_CAPTION_WORDS = 100  # One very long training caption must not slow down all decoding.
 
 
@@ -45,12 +50,15 @@ def train_captioner(
     dev_split = None if dev is None else encode_split(dev, words, standardiser)
     log.info("Training on %d captions of %d photos, with %d words.", len(captions), len(photos), len(words))
 
-    def fit(shape: Shape) -> TrainedModel:
-        return _fit(Trainer(shape, train_split, plan, device, start), dev_split, checkpoints)
+    def fit(network: LogBilinear, plan: TrainingPlan) -> TrainedModel:
+        return _fit(Trainer(network, train_split, plan, device), dev_split, checkpoints)
 
     shape = Shape(plan.model, len(words), train_split.features.shape[1], plan.context, plan.dim, plan.layers)
-    model = fit(shape)
-    shortlist = None if shape.additive else fit(shape.for_shortlists())
+    model = fit(initial_model(shape, captions, plan, start), plan)
+    shortlist = None
+    if not shape.additive:
+        short_plan = dataclasses.replace(plan, epochs=math.ceil(plan.epochs * _SHORTLIST_SHARE_OF_EPOCHS))
+        shortlist = fit(_shortlist_start(shape, model, captions, plan), short_plan)
     return TrainedCaptioner(
         words=words,
         min_count=plan.min_count,
@@ -83,6 +91,13 @@ def _shuffled_share(photos: int, plan: TrainingPlan) -> np.ndarray:
     order = np.random.default_rng(plan.seed).permutation(photos)
     count = max(1, round(plan.train_share * photos))
     return order[:count]
+
+
+def _shortlist_start(shape: Shape, full: TrainedModel, captions: Captions, plan: TrainingPlan) -> LogBilinear:
+    """The full model without the parts that keep it from being additive."""
+    network = initial_model(shape.for_shortlists(), captions, plan, None)
+    network.load_weights({name: full.weights.get(name, values) for name, values in network.weights().items()})
+    return network
 
 
 def _fit(trainer: Trainer, dev: Split | None, checkpoints: Checkpoints) -> TrainedModel:

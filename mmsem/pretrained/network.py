@@ -25,7 +25,7 @@ _TOWERS = {"photos": "vision_model", "text": "text_model"}
 _PROJECTING_METHODS = {"photos": "get_image_features", "text": "get_text_features"}
 _PROJECTED_OUTPUTS = ("image_embeds", "text_embeds")  # Of one side of CLIP that was saved alone.
 _IDLE_WEIGHTS = {"pooler", "mask_token"}  # Many sound checkpoints lack these, which are then never used.
-_loading = threading.Lock()  # Tasks that start together must not each load the model.
+loading = threading.Lock()  # Tasks that start together must not each load the model.
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Placement:
 
     def network(self) -> "Network":
         """Each process loads it once. The key includes the hashes of the files, so a changed model is loaded again."""
-        with _loading:
+        with loading:
             return _network(self)
 
 

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from mmsem.errors import MmsemError, UsageError
 
 LEAST_MEMORY = 2**20  # A smaller size is a number whose unit was forgotten.
+_LARGEST_REUSED_BYTES = 31 * 2**20  # glibc takes no notice of blocks above 32 MiB.
 _UNIT_BYTES = {"": 1, "K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
 _SIZE = re.compile(r"(?P<amount>\d+(?:\.\d+)?) *(?P<unit>[KMGT]?)(?:I?B)?")
 _POOL_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -56,6 +57,14 @@ def _pool_variables(threads: int) -> Iterator[None]:
         for name in _POOL_VARIABLES:
             os.environ.pop(name, None)
         os.environ.update(before)
+
+
+def reuse_freed_memory() -> None:
+    """Keep glibc from handing each batch's arrays back to the system, which would clear their pages for the next.
+
+    It keeps freed memory up to twice the size of the largest block that has been freed (see mallopt(3)).
+    """
+    bytes(_LARGEST_REUSED_BYTES)  # These pages are never touched.
 
 
 @contextlib.contextmanager

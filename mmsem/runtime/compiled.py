@@ -11,9 +11,9 @@ R = TypeVar("R")
 
 
 def kernel(function: Callable[P, R], *, fastmath: bool = False) -> Callable[P, R]:
-    """Compile a function. It checks no bounds, and may call only kernels of its own file.
+    """Compile a function. It checks no bounds.
 
-    A cached kernel is not rebuilt when a callee in another file changes.
+    A cached kernel is not rebuilt when a callee in another file changes, so such a change needs one to its own file.
     """
     njit = functools.partial(numba.njit, nogil=True, error_model="numpy", fastmath=fastmath)
     try:

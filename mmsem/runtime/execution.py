@@ -1,21 +1,18 @@
 """The execution seam: tasks are mapped on threads or on Dask, and come back in order."""
 
 import contextlib
+import importlib.util
 import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 from types import FrameType
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-from mmsem.errors import MmsemError, UsageError
+from mmsem.errors import UsageError
 from mmsem.runtime import allowance
-
-if TYPE_CHECKING:
-    from distributed import Client
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -29,6 +26,7 @@ class Workers:
 
     executor: Executor
     width: Callable[[], int]  # The number of threads, which on a cluster changes during a run.
+    watch: Callable[[Future], None] | None = None  # Waits for a task, and meanwhile checks on the workers.
 
     def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
         """Results in task order. Few are under way at once, which bounds memory."""
@@ -36,30 +34,36 @@ class Workers:
         for task in tasks:
             pending.append(self.executor.submit(function, task))
             if len(pending) > _TASKS_PER_THREAD * self.width():
-                yield pending.popleft().result()
+                yield self._result(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield self._result(pending.popleft())
+
+    def _result(self, task: Future[R]) -> R:
+        if self.watch:
+            self.watch(task)
+        return task.result()
 
 
 def workers(scheduler: str | None = None) -> contextlib.AbstractContextManager[Workers]:
     """This job's threads, or the cluster behind a Dask scheduler."""
     if scheduler:
         return _cluster_workers(scheduler)
-    return _local_workers()
+    return local_workers()
 
 
 def in_threads(function: Callable[[T], R], tasks: Iterable[T]) -> list[R]:
     """Map over local threads, for kernels that work on arrays in this process's memory."""
-    with _local_workers() as pool:
+    with local_workers() as pool:
         return list(pool.map(function, tasks))
 
 
 @contextlib.contextmanager
-def _local_workers() -> Iterator[Workers]:
-    threads = allowance.jobs()
-    executor = ThreadPoolExecutor(threads)
+def local_workers(threads: int | None = None, prepare_thread: Callable[[], None] | None = None) -> Iterator[Workers]:
+    """By default, as many threads as the job is allowed."""
+    width = threads or allowance.jobs()
+    executor = ThreadPoolExecutor(width, initializer=prepare_thread)
     try:
-        yield Workers(executor, width=lambda: threads)
+        yield Workers(executor, lambda: width)
     finally:
         # An error or Ctrl-C must not wait for the tasks that are under way.
         executor.shutdown(wait=False, cancel_futures=True)
@@ -67,30 +71,12 @@ def _local_workers() -> Iterator[Workers]:
 
 @contextlib.contextmanager
 def _cluster_workers(scheduler: str) -> Iterator[Workers]:
-    with _dask_client(scheduler) as client:
+    if importlib.util.find_spec("distributed") is None:
+        raise UsageError('--scheduler needs Dask. In the mmsem checkout, run: pip install ".[cluster]"')
+    from mmsem.runtime.cluster import connected
 
-        def width() -> int:
-            threads = sum(client.nthreads().values())
-            return max(1, threads)  # The workers may all be waiting in the queue.
-
-        # Tasks read files, so equal arguments do not promise equal results.
-        yield Workers(client.get_executor(pure=False), width)
-
-
-def _dask_client(scheduler: str) -> "Client":
-    try:
-        from distributed import Client
-    except ImportError:
-        raise UsageError('--scheduler needs Dask. In the mmsem checkout, run: pip install ".[cluster]"') from None
-    is_file = Path(scheduler).is_file()
-    if not is_file and ":" not in scheduler:
-        raise UsageError(f"--scheduler {scheduler} is neither a scheduler file nor an address with a port.")
-    try:
-        if is_file:
-            return Client(scheduler_file=scheduler, set_as_default=False)
-        return Client(address=scheduler, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise MmsemError(f"No Dask scheduler answers at {scheduler}: {error}") from None
+    with connected(scheduler) as cluster:
+        yield Workers(cluster.executor, cluster.threads, cluster.wait_for)
 
 
 @contextlib.contextmanager

@@ -6,8 +6,10 @@ import os
 import shutil
 import socket
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import xxhash
@@ -17,6 +19,7 @@ from mmsem.errors import MmsemError, UsageError
 _HOST = xxhash.xxh32_hexdigest(socket.gethostname().encode())  # A hash, since a host's name may hold dots and dashes.
 _ANY_HOST = "[0-9a-f]" * len(_HOST)
 _ABANDONED_AFTER_SECONDS = 7 * 24 * 3600  # Longer than most queues let a job run.
+_SECONDS_BETWEEN_SYNCS = 0.1
 _SYSTEM_FILES = ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
@@ -100,10 +103,34 @@ def atomic(output: Path) -> Iterator[Path]:
     """A temporary path that becomes `output` if the block succeeds."""
     with scratch(output) as folder:
         partial = folder / "partial"
-        yield partial
-        with partial.open("rb") as file:
-            os.fsync(file.fileno())  # Or a crash could leave the new name on data that never reached the disk.
+        with _synced_meanwhile(partial):
+            yield partial
+        _sync(partial)  # Or a crash could leave the new name on data that never reached the disk.
         partial.replace(output.resolve())
+
+
+@contextlib.contextmanager
+def _synced_meanwhile(path: Path) -> Iterator[None]:
+    """The disk then works while the rest of a large file is computed, and little is left to wait for at the end."""
+    finished = threading.Event()
+
+    def sync_until_finished() -> None:
+        while not finished.wait(_SECONDS_BETWEEN_SYNCS):
+            if path.exists():
+                _sync(path)
+
+    with ThreadPoolExecutor(1) as thread:
+        syncing = thread.submit(sync_until_finished)
+        try:
+            yield
+        finally:
+            finished.set()
+    syncing.result()  # The system reports a failed write only once.
+
+
+def _sync(path: Path) -> None:
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
 
 
 def write_text(output: Path, text: str) -> None:

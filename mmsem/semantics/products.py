@@ -12,12 +12,11 @@ from mmsem.matrices import Matrix, csr, is_sparse, spans
 from mmsem.runtime import allowance
 from mmsem.runtime.compiled import float_kernel, kernel
 from mmsem.runtime.execution import in_threads
+from mmsem.runtime.simd import aligned_zeros
 
 _PANEL = 128  # Dense columns per pass.
 _TILE = 1024  # Rows of a panel in use at once: half a megabyte, which stays in the L2 cache.
 _MAX_BAND = 1024  # Sparse rows per task. Their results stay in the cache beside the tile.
-_CACHE_LINE_BYTES = 64
-_FLOAT_BYTES = 4
 
 # Rows differ in length, so each thread gets several tasks, to finish at about the same time as the others.
 _BANDS_PER_THREAD = 4
@@ -54,23 +53,15 @@ def times(matrix: Matrix, dense: np.ndarray) -> np.ndarray:
     product = np.empty((matrix.shape[0], dense.shape[1]), np.float32)
     for columns in spans(dense.shape[1], _PANEL):
         values = dense[:, columns]
-        panel = _zero_panel(len(values))
+        panel = aligned_zeros((len(values), _PANEL), np.float32)
         panel[:, : values.shape[1]] = values
         _times_panel(matrix, panel, out=product[:, columns])
     return product
 
 
-def _zero_panel(rows: int) -> np.ndarray:
-    """(rows, _PANEL) zeros, with each row starting on a cache line."""
-    size = rows * _PANEL
-    memory = np.zeros(size + _CACHE_LINE_BYTES // _FLOAT_BYTES, np.float32)
-    start = (-memory.ctypes.data % _CACHE_LINE_BYTES) // _FLOAT_BYTES
-    return memory[start : start + size].reshape(-1, _PANEL)
-
-
 def _times_panel(matrix: Matrix, panel: np.ndarray, out: np.ndarray) -> None:
     def task(rows: slice) -> None:
-        product = _zero_panel(rows.stop - rows.start)
+        product = aligned_zeros((rows.stop - rows.start, _PANEL), np.float32)
         _add_product(_rows(matrix, rows), panel, product)
         out[rows] = product[:, : out.shape[1]]
 

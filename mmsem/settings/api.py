@@ -31,6 +31,7 @@ def command(make_settings: Callable[P, S]) -> Callable[[Callable[[S], R]], Calla
                 return stage(settings)
             from mmsem.runtime import allowance
 
+            allowance.reuse_freed_memory()
             with allowance.limited_to(settings.jobs), allowance.memory_errors():
                 return stage(settings)
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from mmsem.matrices import spans
-from mmsem.runtime import devices
 from mmsem.runtime.compiled import kernel
 from mmsem.runtime.execution import in_threads
 from mmsem.runtime.progress import log, progress
@@ -35,11 +34,8 @@ def _first_distinct(sample: np.ndarray, order: np.ndarray, size: int) -> np.ndar
 
 
 def _assign(sample: np.ndarray, assigner: Assigner, device: str) -> np.ndarray:
-    def task(rows: slice) -> np.ndarray:
-        devices.use_one_thread()
-        return assigner.nearest(sample[rows], device)
-
-    return np.concatenate(in_threads(task, spans(len(sample), _DESCRIPTORS_PER_TASK)))
+    pieces = (sample[rows] for rows in spans(len(sample), _DESCRIPTORS_PER_TASK))
+    return np.concatenate(in_threads(lambda piece: assigner.nearest(piece, device), pieces))
 
 
 def _means(sample: np.ndarray, labels: np.ndarray, size: int, random: np.random.Generator) -> np.ndarray:

@@ -11,9 +11,10 @@ from mmsem.datasets.photos.storage import PhotoData
 from mmsem.errors import UsageError
 from mmsem.matrices import spans
 from mmsem.pretrained.hub import ModelFiles
-from mmsem.pretrained.network import Inputs, Network, Placement, reading
+from mmsem.pretrained.network import Inputs, Network, Placement, loading, reading
 from mmsem.runtime import devices
 from mmsem.vision.decoding import Unreadable, decode
+from mmsem.vision.extractors import BY_SHAPE
 
 Processor = Callable[..., Inputs]  # Resizes and normalises a picture as the model expects.
 
@@ -34,7 +35,8 @@ class Encoder:
         """A task: each photo's row, or the reason that it has none. One task decodes while another infers."""
         devices.use_one_thread()
         network = self.placement.network()
-        processor = _processor(self.placement.files)
+        with loading:
+            processor = _processor(self.placement.files)
         prepared = [_prepare(photo, processor) for photo in photos]
         rows = iter(self._rows(network, [photo for photo in prepared if not isinstance(photo, str)]))
         return [photo if isinstance(photo, str) else next(rows) for photo in prepared]
@@ -54,13 +56,13 @@ class Encoder:
         return _CPU_BATCH if self.placement.device == "cpu" else _GPU_BATCH
 
     def _features(self, network: Network, inputs: Inputs) -> torch.Tensor:
-        if self.layer is not None or self.pooling not in ("auto", "by-shape"):
+        if self.layer is not None or self.pooling not in ("auto", BY_SHAPE):
             return self._pooled(network.hidden(inputs, self.layer), network)
         if self.pooling == "auto" and network.is_projected:
             return network.projected(inputs)
         output = network.output(inputs)
         hidden = output.last_hidden_state.float()
-        if self.pooling == "by-shape" and hidden.ndim == _TOKENS:
+        if self.pooling == BY_SHAPE and hidden.ndim == _TOKENS:
             return _class_and_mean(hidden, network)
         if network.has_trained_pooler and output.get("pooler_output") is not None:
             return output.pooler_output.flatten(1).float()

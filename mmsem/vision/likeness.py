@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mmsem.datasets.photos.inventory import is_known_by_name
-from mmsem.matrices import row_dots, squared_lengths, unit
+from mmsem.matrices import column_scales, row_dots, squared_lengths, unit
 
 _SAMPLE_PHOTOS = 1000
 _SAME_PHOTO_COSINE = 0.9  # Of standardised features. Another number format or resizing stays above this.
@@ -21,7 +21,6 @@ _COLUMNS_PER_AXIS = 8
 _SHUFFLES = 30
 _STANDARD_DEVIATIONS = 3.5
 _LEAST_LIKENESS = 0.2  # Photos of another kind show about this share of the known photos' own excess over chance.
-_LEAST_SCALE = 0.01  # A share of the mean scale, for a column that hardly varies.
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Verdict(NamedTuple):
 
 def compare_features(known: FeatureSample, new: FeatureSample) -> Verdict:
     mean = known.features.mean(axis=0)
-    scale = _scale(known.features)
+    scale = column_scales(known.features)
     known_rows = (known.features - mean) / scale
 
     place_of = {hash_: place for place, hash_ in enumerate(known.hashes)}
@@ -59,11 +58,6 @@ def compare_features(known: FeatureSample, new: FeatureSample) -> Verdict:
         return by_spread
     sharing = "the same names" if may_be_namesakes else "the same files"
     return Verdict(False, f"{len(shared):,} photos with {sharing} now have other features")
-
-
-def _scale(features: np.ndarray) -> np.ndarray:
-    deviations = features.std(axis=0)
-    return np.maximum(deviations, _LEAST_SCALE * deviations.mean() or 1)
 
 
 def _by_spread(known: np.ndarray, new: np.ndarray) -> Verdict:

@@ -6,7 +6,6 @@ import numpy as np
 
 from mmsem.datasets.photos.storage import PhotoData
 from mmsem.matrices import Matrix, csr
-from mmsem.runtime import devices
 from mmsem.vision.assignment import Assigner
 from mmsem.vision.decoding import Unreadable, decode
 from mmsem.vision.sift import LENGTH, SMALLEST_SIDE, Patches, dense_sift
@@ -48,7 +47,6 @@ class Histograms:
 
     def __call__(self, photos: list[PhotoData]) -> list[Matrix | str]:
         """A task: each photo's row, or the reason that it has none."""
-        devices.use_one_thread()
         rows: list[Matrix | str] = []
         for photo in photos:
             try:

@@ -9,12 +9,17 @@ import torch
 from torch.nn import functional
 
 from mmsem.errors import MmsemError
+from mmsem.mlbl import trainer
 from mmsem.mlbl.captioner import Captioner
 from mmsem.mlbl.captions import CaptionedPhotos
-from mmsem.mlbl.optimisation import backpropagate
+from mmsem.mlbl.model import LogBilinear
+from mmsem.mlbl.objective import cross_entropy
+from mmsem.mlbl.optimisation import ADAM_BETAS, AdamW
 from mmsem.mlbl.options import BeamSearch, Sampling, TrainingPlan
 from mmsem.mlbl.scoring import log_likelihoods, perplexity
+from mmsem.mlbl.trained import Shape
 from mmsem.mlbl.training import encode_split, train_captioner
+from mmsem.runtime import allowance
 
 PLAN = TrainingPlan(
     model="b",
@@ -62,8 +67,36 @@ def test_the_hand_made_gradient_is_that_of_cross_entropy(soft):
     soft_labels = torch.rand(5, 6).softmax(1) if soft else None
     loss = functional.cross_entropy(logits, soft_labels if soft else tokens, reduction="sum")
     [expected] = torch.autograd.grad(loss, logits)
-    backpropagate(logits, tokens, soft_labels)
-    torch.testing.assert_close(logits.grad, expected)
+    torch.testing.assert_close(cross_entropy(logits, tokens, soft_labels)[1], expected)
+
+
+def test_adamw_in_parts_equals_torchs():
+    torch.manual_seed(0)
+    model = LogBilinear(Shape("deep", 11, 5, 2, 7, 1))
+    twin = copy.deepcopy(model)
+    groups = [{"params": [values], "weight_decay": 0.3 * (values.ndim > 1)} for values in twin.parameters()]
+    oracle = torch.optim.AdamW(groups, lr=0.01, betas=ADAM_BETAS)
+    optimizer = AdamW(model, weight_decay=0.3, parts=3)
+    for step in range(4):
+        halves = [[torch.randn_like(values) for values in model.parameters()] for _ in range(2)]
+        for values, first, second in zip(twin.parameters(), *halves, strict=True):
+            values.grad = first + second
+        oracle.step()
+        for part in range(3):
+            optimizer.update(part, halves, step, 0.01)
+    torch.testing.assert_close(model.state_dict(), twin.state_dict())
+
+
+def test_threads_that_share_a_batch_learn_what_one_does_and_repeat_themselves(monkeypatch):
+    monkeypatch.setattr(trainer, "_LEAST_TOKENS_PER_SHARE", 1)
+    monkeypatch.setattr(trainer, "_LEAST_PRODUCTS_PER_SHARE", 1)
+
+    def curve(threads, dropout):
+        with allowance.limited_to(threads):
+            return train(model="deep", epochs=3, dropout=dropout).model.train_perplexity
+
+    np.testing.assert_allclose(curve(3, 0), curve(1, 0), rtol=1e-3)
+    np.testing.assert_array_equal(curve(3, 0.3), curve(3, 0.3))
 
 
 def test_training_stops_early_and_keeps_the_best_epoch():
@@ -83,7 +116,7 @@ def test_a_resumed_run_ends_alike_and_leaves_its_checkpoint_alone():
     untouched = copy.deepcopy(first_epoch)
     later = Checkpoints(first_epoch)
     resumed = train(checkpoints=later, model="deep", epochs=3)
-    assert [name for name, _ in later.states] == ["deep"] * 3 + ["b"] * 3
+    assert [name for name, _ in later.states] == ["deep"] * 3 + ["b"]
     np.testing.assert_equal(dataclasses.asdict(resumed), dataclasses.asdict(whole))
     np.testing.assert_equal(first_epoch, untouched)
 

@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-import torch
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
-from mmsem.runtime import devices
-from mmsem.vision.assignment import LANES, SHORTLIST, Assigner
+from mmsem.vision.assignment import Assigner
 from mmsem.vision.codebook import learn_codebook
+from mmsem.vision.shortlists import LANES, SHORTLIST
 from mmsem.vision.visual_words import Histograms, read_patches, sample_descriptors
 
 
@@ -17,23 +16,20 @@ def smooth(rows, seed=0):
     return (100 + 40 * random.normal(size=(rows, 200)) @ axes).clip(0, 255).astype(np.uint8)
 
 
-@pytest.mark.parametrize("integer", [True, False])
 @pytest.mark.parametrize(("rows", "size"), [(1, 1), (3, 7), (300, 64), (1500, 1333)])
-def test_assignment_is_the_nearest_on_its_shortlist(monkeypatch, integer, rows, size):
-    if not integer:
-        monkeypatch.setattr(devices, "cpu_has", lambda _: False)
+def test_assignment_is_the_nearest_on_its_shortlist(rows, size):
     descriptors, centres = smooth(rows), smooth(size, 1)
-    descriptors[0], assigner = 255, Assigner(centres)
-    rough, exact = (
-        cdist(*map(assigner.project, (descriptors, centres)), "sqeuclidean"),
-        cdist(descriptors, centres, "sqeuclidean"),
-    )
+    descriptors[0] = 255
+    descriptors[-1] = 0
+    assigner = Assigner(centres)
+    x, c = (assigner.project(points).astype(np.int64) for points in (descriptors, centres))
+    rough = ((c**2).sum(axis=1) // 2 - x @ c.T).astype(float)
+    exact = cdist(descriptors, centres, "sqeuclidean")
     lanes = np.array([rough[:, lane::LANES].min(axis=1, initial=np.inf) for lane in range(LANES)]).T
-    bars = np.array([sorted(set(own))[:SHORTLIST][-1:] for own in lanes])
-    expected = np.where(rough <= bars, exact, np.inf).argmin(axis=1)
+    cutoffs = np.array([sorted(set(minima))[:SHORTLIST][-1:] for minima in lanes])
+    expected = np.where(rough <= cutoffs, exact, np.inf).argmin(axis=1)
     np.testing.assert_array_equal(assigner.nearest(descriptors), expected)
-    products = assigner.project(descriptors).int() @ torch.from_numpy(assigner._points).int()
-    np.testing.assert_array_equal(assigner._rerank_tensors(products, descriptors), expected)
+    np.testing.assert_array_equal(assigner.nearest_by_torch(descriptors, "cpu"), expected)
     assert (expected == exact.argmin(axis=1)).mean() > 0.99
 
 

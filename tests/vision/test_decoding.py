@@ -26,7 +26,7 @@ def turned():
         turned(),
         (PICTURE.convert("CMYK"), "print.JPG", {}),
         (PICTURE.convert("L"), "gréy.png", {}),
-        (PICTURE.quantize(), "palette.gif", {}),
+        (PICTURE.quantize(method=Image.Quantize.MEDIANCUT), "palette.gif", {}),
         (Image.fromarray(np.dstack([0 * GREY] * 3 + [255 - GREY])), "alpha.png", {}),
         (Image.fromarray(GREY.astype(np.uint16) * 257), "deep.png", {}),
         (PICTURE, "web.webp", {"lossless": True}),
