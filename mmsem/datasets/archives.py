@@ -1,6 +1,9 @@
 """Compressed files, and the message for a damaged one."""
 
 import contextlib
+import functools
+import os
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -10,6 +13,7 @@ from xopen import xopen
 from mmsem.errors import MmsemError
 
 _FORMAT_BY_SUFFIX = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
+_OPEN_ZIPS = 4  # Tasks go through the files in order, so few are in use at once.
 # By name, since the decompressors share no base class and some are optional. "error" is zlib's.
 _DAMAGE_ERRORS = {"EOFError", "LZMAError", "ZstdError", "IsalError", "BadGzipFile", "BadZipFile", "error"}
 
@@ -17,6 +21,18 @@ _DAMAGE_ERRORS = {"EOFError", "LZMAError", "ZstdError", "IsalError", "BadGzipFil
 def decompressed(stream: IO[bytes]) -> IO[bytes]:
     """A binary stream, decompressed if it is gz, bz2, xz or zst."""
     return xopen(stream, "rb", threads=0)
+
+
+def open_zip(path: Path) -> zipfile.ZipFile:
+    """Opening a zip lists all its members, so the latest stay open, and threads share them. Do not close it."""
+    status = path.stat()
+    return _open_zip(path, (status.st_ino, status.st_size, status.st_ctime_ns, os.getpid()))
+
+
+@functools.lru_cache(maxsize=_OPEN_ZIPS)
+def _open_zip(path: Path, _stamp: tuple[int, ...]) -> zipfile.ZipFile:
+    """The stamp tells a changed file, and a forked process, which must not share its parent's place in the file."""
+    return zipfile.ZipFile(path)
 
 
 def compressing(path: Path, suffix: str) -> IO[bytes]:

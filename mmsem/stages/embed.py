@@ -8,13 +8,12 @@ from mmsem.artifacts.output import Output
 from mmsem.artifacts.spaces import SpaceFile, lexicon_of, open_space
 from mmsem.artifacts.vectors import VectorsFile, write_embedded
 from mmsem.datasets.benchmarks.options import BenchmarkOptions
-from mmsem.errors import MmsemError, some
+from mmsem.errors import MmsemError
 from mmsem.lexicon import Lexicon
-from mmsem.pretrained.hub import ModelFiles, locate_model
+from mmsem.pretrained.hub import locate_model
 from mmsem.records import from_record
 from mmsem.runtime import files
 from mmsem.runtime.execution import workers
-from mmsem.runtime.progress import log
 from mmsem.settings.api import command
 from mmsem.settings.embed import MAX_WORDS, Embed
 from mmsem.space import Space
@@ -37,10 +36,11 @@ def embed(settings: Embed) -> Path:
         return job.keep()
     from mmsem.artifacts.word_rows import WordRows
     from mmsem.text.embedding import TextEncoder
+    from mmsem.text.tokenizers import spellable_rows
 
     output.save_stamps()
     encoder = TextEncoder.of(model, settings.device, settings.precision, settings.pooling, settings.layer)
-    lexicon = _known_words(lexicon, model)
+    lexicon = lexicon.subset(spellable_rows(model, lexicon.words))
     with workers(settings.scheduler) as pool:
         rows = WordRows(output, encoder, pool, centre=settings.centre)
         vectors = rows.vectors([as_text(word) for word in lexicon.words])
@@ -59,16 +59,3 @@ def _words(spaces: list[SpaceFile], output: Output[VectorsFile], settings: Embed
     if len(lexicon.words) > MAX_WORDS:
         raise MmsemError(f"{len(lexicon.words):,} words are past the limit of {MAX_WORDS:,}.")
     return lexicon
-
-
-def _known_words(lexicon: Lexicon, model: ModelFiles) -> Lexicon:
-    from mmsem.text.tokenizers import unknown_texts
-
-    texts = [as_text(word) for word in lexicon.words]
-    unknown = set(unknown_texts(model, texts))
-    left_out = [word for word, text in zip(lexicon.words, texts, strict=True) if text in unknown]
-    if len(left_out) == len(texts):
-        raise MmsemError(f"{model.name} can spell none of the words: {some(left_out)}. Use a model of their language.")
-    if left_out:
-        log.warning("Left out %d words that %s cannot spell: %s.", len(left_out), model.name, some(left_out))
-    return lexicon.subset(row for row, text in enumerate(texts) if text not in unknown)

@@ -9,13 +9,12 @@ from mmsem.artifacts.mixed import MixedFile
 from mmsem.artifacts.photo_features import FeatureSource
 from mmsem.datasets.benchmarks.options import BenchmarkOptions
 from mmsem.datasets.terms import read_terms
-from mmsem.errors import MmsemError, UsageError, some
+from mmsem.errors import MmsemError, UsageError
 from mmsem.matrices import BLOCK_VALUES, Matrix, dense, highest, spans, unit
 from mmsem.pretrained.hub import locate_model
 from mmsem.records import Record, from_record
 from mmsem.runtime import files
 from mmsem.runtime.hashing import Fingerprints
-from mmsem.runtime.progress import log
 from mmsem.settings.api import command
 from mmsem.settings.search import WORD_MARK, Label
 from mmsem.settings.tables import ReadsTerms, own_options
@@ -54,12 +53,9 @@ def _by_image_text_model(words: list[str], settings: Label) -> Iterator[Record]:
     model = ImageTextModel.behind(extractor, settings.device)
     if model is None:
         raise MmsemError(f"{settings.model} is not an image-text model, such as google/siglip-base-patch16-224.")
-    unknown = model.unknown([as_text(word) for word in words])
-    known = [word for word in words if as_text(word) not in unknown]
-    if not known:
-        raise MmsemError(f"{settings.model} can spell none of the words. Use a model of their language.")
-    if unknown:
-        log.warning("Left out the words that %s cannot spell: %s.", settings.model, some(sorted(unknown)))
+    from mmsem.text.tokenizers import spellable_rows
+
+    known = [words[row] for row in spellable_rows(model.files, words)]
     names, features = FeatureSource(settings.model, extractor).features_of(settings.photos, settings.device)
     vectors = model.text_vectors([settings.prompt.replace(WORD_MARK, as_text(word)) for word in known])
     return _best_words(names, unit(features), known, vectors, settings.number)

@@ -7,20 +7,14 @@ over the positions i of word w and j of context c that are within a window, with
 The kernels index with uint64, since numba tests a signed index for being negative at every use.
 """
 
-from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.core.base import BaseContext
-from numba.core.typing import Context, Signature
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
 from mmsem.matrices import Matrix, csr, spans
 from mmsem.runtime.compiled import inlined, kernel
+from mmsem.runtime.intrinsics import prefetch
 from mmsem.text.row_tasks import RowTask
 
 _PREFETCH_AHEAD = 12  # Windows: about as many as are added up while one load from memory is under way.
@@ -190,7 +184,7 @@ def _accumulate(
         # A word's positions are scattered over the corpus, so each window would wait for memory.
         upcoming = positions[min(index + _PREFETCH_AHEAD, len(positions) - 1)]
         for offset in (-window, 0, window):
-            _prefetch(tokens, upcoming + offset)
+            prefetch(tokens, upcoming + offset)
         for direction in (-1, 1):
             for step in range(window):
                 context = tokens[np.uint64(position + direction * (step + 1))]
@@ -231,22 +225,3 @@ def _drain_touched(totals: np.ndarray, touched: np.ndarray, data: np.ndarray, in
             size += np.uint64(column != last_cell)
             bits &= bits - _ONE  # Clears the lowest bit that is set.
     return np.int64(size)
-
-
-@intrinsic
-def _prefetch(_typing: Context, array: types.Array, index: types.Integer) -> tuple[Signature, Callable[..., None]]:
-    """Start loading array[index] into the cache."""
-
-    def generate(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Value]) -> None:
-        array_value, index_value = values
-        first = context.make_array(signature.args[0])(context, builder, array_value).data
-        address = builder.bitcast(builder.gep(first, [index_value]), cgutils.voidptr_t)
-        for_reading = cgutils.int32_t(0)
-        into_every_level = cgutils.int32_t(3)
-        as_data = cgutils.int32_t(1)
-        arguments = [address, for_reading, into_every_level, as_data]
-        function_type = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
-        prefetch = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
-        builder.call(prefetch, arguments)
-
-    return types.void(array, index), generate

@@ -98,8 +98,20 @@ def _subsampled(blocks: Iterable[np.ndarray], chances: np.ndarray, boundary: int
     """One draw is made per word and none per boundary, so the result does not depend on how the corpus was cut."""
     random = np.random.default_rng(seed)
     for block in blocks:
-        is_word = block != boundary
-        words = block[is_word]
-        keep = ~is_word
-        keep[is_word] = random.random(len(words)) < chances[words]
-        yield block[keep]
+        draws = random.random(np.count_nonzero(block != boundary))
+        yield block[: _thin_out(block, boundary, chances, draws)]
+
+
+@kernel
+def _thin_out(block: np.ndarray, boundary: int, chances: np.ndarray, draws: np.ndarray) -> int:
+    """Move the boundaries and the kept words to the front of the block, and return how many they are."""
+    kept = 0
+    drawn = 0
+    for word in block:
+        block[np.uint64(kept)] = word
+        if word == boundary:
+            kept += 1
+        else:
+            kept += draws[np.uint64(drawn)] < chances[word]
+            drawn += 1
+    return kept

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mmsem.errors import UsageError
+from mmsem.errors import MmsemError, UsageError, some
 from mmsem.pretrained.hub import ModelFiles
 from mmsem.pretrained.network import reading
+from mmsem.runtime.progress import log
+from mmsem.text.terms import as_text
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
@@ -32,6 +34,18 @@ def unknown_texts(files: ModelFiles, texts: list[str]) -> list[str]:
         splits = tokenizer(texts, add_special_tokens=False, split_special_tokens=True)["input_ids"]
         unknown = {tokenizer.unk_token_id}
     return [text for text, pieces in zip(texts, splits, strict=True) if unknown.issuperset(pieces)]
+
+
+def spellable_rows(files: ModelFiles, words: list[str]) -> list[int]:
+    """The places of the words that the model can be given. The others are reported."""
+    texts = [as_text(word) for word in words]
+    unknown = set(unknown_texts(files, texts))
+    left_out = [word for word, text in zip(words, texts, strict=True) if text in unknown]
+    if len(left_out) == len(texts):
+        raise MmsemError(f"{files.name} can spell none of the words: {some(left_out)}. Use a model of their language.")
+    if left_out:
+        log.warning("Left out %d words that %s cannot spell: %s.", len(left_out), files.name, some(left_out))
+    return [row for row, text in enumerate(texts) if text not in unknown]
 
 
 def vocabulary_words(files: ModelFiles, number: int) -> list[str]:

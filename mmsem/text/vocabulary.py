@@ -70,7 +70,7 @@ def choose_vocabulary(words: list[str], counts: np.ndarray, rule: VocabularyRule
 
 
 def _candidates(words: list[str], counts: np.ndarray, targets: Sequence[str]) -> _Candidates:
-    table = TypeTable()  # Much faster and smaller than a dict, for millions of words.
+    table = TypeTable(len(words))  # Much faster and smaller than a dict, for millions of words.
     ids = table.add_lines("\n".join([*words, *targets, ""]).encode())
     of_type, of_target = np.split(ids, [len(words)])
     spellings = np.empty(len(table), object)

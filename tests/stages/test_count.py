@@ -166,6 +166,22 @@ def test_folders_zips_pipes_and_stdin(here):
     assert (Stored("piped.h5")["counts"] != Stored("out.h5")["counts"]).nnz == 0
 
 
+def test_a_zips_members_are_listed_once_and_a_changed_zip_anew(here, monkeypatch):
+    def write(text):
+        with zipfile.ZipFile("a.zip", "w") as archive:
+            for number in range(200):
+                archive.writestr(f"{number}.txt", text)
+
+    listings = []
+    list_members = zipfile.ZipFile._RealGetContents
+    monkeypatch.setattr(zipfile.ZipFile, "_RealGetContents", lambda self: listings.append(list_members(self)))
+    write("red dog")
+    assert mmsem.load_space(mmsem.count("a.zip", "a.h5")).words == ["dog", "red"]
+    assert len(listings) == 1
+    write("big cat")
+    assert mmsem.load_space(mmsem.count("a.zip", "a.h5")).words == ["big", "cat"]
+
+
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [

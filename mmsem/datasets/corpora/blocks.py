@@ -6,7 +6,6 @@ import dataclasses
 import functools
 import itertools
 import sys
-import zipfile
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
@@ -98,8 +97,7 @@ def _raw_blocks(shard: Shard, stack: contextlib.ExitStack) -> Iterator[bytes]:
 
 def _open(shard: Shard, stack: contextlib.ExitStack) -> IO[bytes]:
     if shard.member:
-        archive = stack.enter_context(zipfile.ZipFile(shard.path))
-        return stack.enter_context(archive.open(shard.member))
+        return stack.enter_context(archives.open_zip(shard.path).open(shard.member))
     if shard.path == STDIN:
         return sys.stdin.buffer
     return stack.enter_context(shard.path.open("rb"))

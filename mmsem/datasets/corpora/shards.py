@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -117,8 +116,8 @@ def _byte_ranges(path: Path, size: int) -> list[Shard]:
 
 
 def _zip_members(path: Path) -> list[Shard]:
-    with zipfile.ZipFile(path) as archive:
-        sizes = {entry.filename: entry.file_size for entry in archive.infolist() if not entry.is_dir()}
+    entries = archives.open_zip(path).infolist()
+    sizes = {entry.filename: entry.file_size for entry in entries if not entry.is_dir()}
     if any(member in sizes for member in _OFFICE_MEMBERS):
         raise MmsemError(f"{path} is an office document. Save it as plain text.")
     visible = [member for member in sizes if all(map(files.is_visible, PurePosixPath(member).parts))]
