@@ -1,7 +1,8 @@
 """A space: words with vectors, compared by cosine."""
 
+import operator
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -13,10 +14,23 @@ from mmsem.errors import MmsemError
 from mmsem.given_vectors import checked_vectors, checked_words
 from mmsem.lemmas import check_language
 from mmsem.lexicon import Lexicon
-from mmsem.matrices import Matrix, dense, gram, in_memory, inverse_root, pair_dots, squared_lengths, unit
+from mmsem.matrices import (
+    Matrix,
+    dense,
+    gram,
+    highest,
+    in_memory,
+    inverse_root,
+    is_sparse,
+    pair_dots,
+    spans,
+    squared_lengths,
+    unit,
+)
 from mmsem.provenance import Provenance
 
 MISSING = -1  # The row of a word that has no vector.
+_QUERIES_AT_ONCE = 128  # Each has a cosine with every word. With fewer, the time would go to reading the matrix.
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -94,19 +108,30 @@ class Space:
         return cosines
 
     def cosine_matrix(self, rows: np.ndarray) -> np.ndarray:
-        return gram(unit(self.vectors[rows])).clip(-1, 1)
+        cosines = gram(unit(self.vectors[rows]))
+        return cosines.clip(-1, 1, out=cosines)
 
     def neighbours(self, word: str, number: int = 10) -> list[tuple[str, float]]:
         """The nearest other words with their cosines, nearest first."""
-        row = self._required_row(word)
+        [nearest] = self.neighbours_of_rows(self._required_row(word), number)
+        return nearest
+
+    def neighbours_of_rows(
+        self, rows: np.ndarray, number: int, times: Callable[[Matrix, np.ndarray], np.ndarray] = operator.matmul
+    ) -> Iterator[list[tuple[str, float]]]:
+        """The neighbours of each row in turn. `times` multiplies the space's matrix by a dense one."""
         matrix = in_memory(self.vectors)
         inverse_lengths = inverse_root(squared_lengths(matrix))
-        cosines = (matrix @ dense(unit(matrix[row]))[0]) * inverse_lengths
-        is_candidate = inverse_lengths > 0
-        is_candidate[row] = False
-        candidates = np.flatnonzero(is_candidate)
-        nearest = candidates[np.argsort(-cosines[candidates], kind="stable")[:number]]
-        return [(self.words[other], min(1.0, float(cosines[other]))) for other in nearest]
+        is_empty = inverse_lengths == 0
+        number = min(number, int(np.count_nonzero(~is_empty)) - 1)
+        for block in spans(len(rows), _QUERIES_AT_ONCE):
+            queries = dense(unit(matrix[rows[block]]))
+            products = times(matrix, queries.T).T if is_sparse(matrix) else queries @ matrix.T
+            for row, dots in zip(rows[block], products, strict=True):
+                cosines = dots * inverse_lengths
+                cosines[is_empty] = -np.inf
+                cosines[row] = -np.inf
+                yield [(self.words[other], min(1.0, float(cosines[other]))) for other in highest(cosines, number)]
 
     def tuned_on(self, items: Iterable[str]) -> Self:
         """The same space, known to have been chosen on these items of a benchmark."""

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from mmsem.errors import encodable
 
+DECIMALS = 6
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _FORMULA_OPENINGS = ("=", "+", "-", "@")
 
@@ -24,7 +25,7 @@ def as_csv(rows: Iterable[Sequence[object]]) -> str:
 
 def _csv_cell(value: object) -> object:
     if isinstance(value, float):
-        return f"{value:.6f}"
+        return f"{value:.{DECIMALS}f}"
     if not isinstance(value, str):
         return value
     if value.lstrip().startswith(_FORMULA_OPENINGS):

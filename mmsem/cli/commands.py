@@ -5,6 +5,7 @@ import logging
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import click
 
@@ -55,13 +56,22 @@ def build_command(settings: type[Settings], function: str) -> click.Command:
         given = {name: value for name, value in parsed.items() if value not in (None, ())}
         with _logging_to_stderr(quiet), _errors_as_one_line():
             _check_display(as_json, layout, list_changes)
-            result = getattr(mmsem, function)(**given)
+            result = _function(settings, function)(**given)
             if settings in _PRINTING:
                 from mmsem.cli.printing.results import render
 
-                _print(render(settings, result, "json" if as_json else layout or "table", list_changes))
+                for text in render(settings, result, "json" if as_json else layout or "table", list_changes):
+                    _print(text)
 
     return _Command(settings, run)
+
+
+def _function(settings: type[Settings], name: str) -> Callable[..., Any]:
+    if settings is Similarity:
+        from mmsem.stages.queries import similarity_to_print
+
+        return similarity_to_print
+    return getattr(mmsem, name)
 
 
 def _display_options(settings: type[Settings]) -> Iterator[click.Option]:

@@ -1,13 +1,14 @@
 """Photos and words compared on a mixture's visual axes, where even a word that had no photo has a row."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from mmsem.matrices import Matrix, dense, squared_lengths, unit
 from mmsem.semantics.photo_axes import PhotoProjection
-from mmsem.semantics.queries import locate_and_report
-from mmsem.space import MISSING, Space
+from mmsem.semantics.queries import present_words
+from mmsem.space import Space
 from mmsem.text.queries import content_words
 from mmsem.text.stop_words import english_stop_words
 
@@ -34,16 +35,21 @@ class Picturing:
 
     def candidates(self, words: list[str]) -> tuple[list[str], Matrix]:
         """Those of these words that have rows, and their unit rows."""
-        rows = locate_and_report(self.space, words, self.name)
-        present = [word for word, row in zip(words, rows, strict=True) if row != MISSING]
-        return present, unit(self.space.vectors[rows[rows != MISSING]])
+        present, rows = present_words(self.space, words, self.name)
+        return present, unit(self.space.vectors[rows])
 
     def usual_candidates(self) -> tuple[list[str], Matrix]:
         """The pictured words, the targets and the frequent words, but for function words."""
         assert self.space.photos is not None
         words = np.array(self.space.words, object)
-        is_usual = (self.space.photos > 0) | np.isin(words, self.space.lexicon.targets)
+        is_usual = (self.space.photos > 0) | _are_among(self.space.words, self.space.lexicon.targets)
         is_usual[:_FREQUENT_WORDS] = True
-        rows = np.flatnonzero(is_usual & ~np.isin(words, english_stop_words()))
+        rows = np.flatnonzero(is_usual & ~_are_among(self.space.words, english_stop_words()))
         rows = rows[squared_lengths(self.space.vectors[rows]) > 0]
         return words[rows].tolist(), unit(self.space.vectors[rows])
+
+
+def _are_among(words: list[str], others: Iterable[str]) -> np.ndarray:
+    """numpy's `isin` would compare every word with every other."""
+    members = set(others)
+    return np.array([word in members for word in words], bool)

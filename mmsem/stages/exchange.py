@@ -16,10 +16,10 @@ from mmsem.matrices import is_sparse
 from mmsem.records import from_record
 from mmsem.runtime import files
 from mmsem.runtime.progress import log
-from mmsem.semantics.queries import locate_and_report
+from mmsem.semantics.queries import present_words
 from mmsem.settings.api import command
 from mmsem.settings.exchange import Export, Import
-from mmsem.space import MISSING, Space
+from mmsem.space import Space
 
 MAX_DENSIFIED_VALUES = 2**28  # As text, this many zeros take a gigabyte.
 
@@ -83,6 +83,5 @@ def _listed_words(source: SpaceFile, words: list[str]) -> Space:
     """Those that have vectors, in the list's order and spelling."""
     listed = list(dict.fromkeys(words))
     space = source.space()
-    rows = locate_and_report(space, listed, str(source.path))
-    present = [word for word, row in zip(listed, rows, strict=True) if row != MISSING]
-    return Space(Lexicon(present), space.vectors[rows[rows != MISSING]])
+    present, rows = present_words(space, listed, str(source.path))
+    return Space(Lexicon(present), space.vectors[rows])

@@ -8,10 +8,9 @@ from mmsem.evaluation.look_up import KEEPING_APART, collapsed_pairs, named_pairs
 from mmsem.records import Record, from_record
 from mmsem.runtime import files
 from mmsem.runtime.progress import log
-from mmsem.semantics.queries import locate_and_report, pair_similarities, similarity_matrix
+from mmsem.semantics.queries import nearest_words, pair_similarities, present_words, similarity_matrix
 from mmsem.settings.api import command
 from mmsem.settings.queries import Neighbours, Similarity
-from mmsem.space import MISSING
 
 MAX_MATRIX_WORDS = 10_000  # The matrix then has 100 million cells.
 
@@ -20,12 +19,12 @@ MAX_MATRIX_WORDS = 10_000  # The matrix then has 100 million cells.
 def neighbours(settings: Neighbours) -> list[Record]:
     """Returns records with `word`, `neighbour` and `similarity`, nearest first."""
     space = load_space(settings.space)
-    rows = locate_and_report(space, list(settings.words), str(settings.space))
-    known = [word for word, row in zip(settings.words, rows, strict=True) if row != MISSING]
+    known, rows = present_words(space, list(settings.words), str(settings.space))
+    by_word = nearest_words(space, rows, settings.number)
     return [
         {"word": word, "neighbour": other, "similarity": cosine}
-        for word in known
-        for other, cosine in space.neighbours(word, settings.number)
+        for word, nearest in zip(known, by_word, strict=True)
+        for other, cosine in nearest
     ]
 
 
@@ -35,6 +34,19 @@ def similarity(settings: Similarity) -> list[Record] | Record:
 
     A similarity is None where a word is missing.
     """
+    result = _similarities(settings)
+    if isinstance(result, list):
+        return result
+    return result | {"matrix": [_with_none(row) for row in result["matrix"]]}
+
+
+@command(Similarity)
+def similarity_to_print(settings: Similarity) -> list[Record] | Record:
+    """As `similarity`, but a matrix stays an array with NaN, which takes an eighth of the memory of lists."""
+    return _similarities(settings)
+
+
+def _similarities(settings: Similarity) -> list[Record] | Record:
     from mmsem.datasets.benchmarks.options import BenchmarkOptions
     from mmsem.datasets.benchmarks.queries import read_queries
 
@@ -45,13 +57,13 @@ def similarity(settings: Similarity) -> list[Record] | Record:
     if partners is not None:
         _warn_of_shared_rows(collapsed_pairs(space, words, partners))
         cosines = _with_none(pair_similarities(space, words, partners, str(settings.space)))
-        pairs = zip(words, partners, cosines.tolist(), strict=True)
+        pairs = zip(words, partners, cosines, strict=True)
         return [{"word1": word, "word2": partner, "similarity": cosine} for word, partner, cosine in pairs]
     if len(words) > MAX_MATRIX_WORDS:
         raise MmsemError(
             f"{settings.file} is past the limit of {MAX_MATRIX_WORDS:,} words for a matrix. Use `mmsem export --words`."
         )
-    return {"words": words, "matrix": _with_none(similarity_matrix(space, words, str(settings.space))).tolist()}
+    return {"words": words, "matrix": similarity_matrix(space, words, str(settings.space))}
 
 
 def _warn_of_shared_rows(pairs: list[list[str]]) -> None:
@@ -61,6 +73,9 @@ def _warn_of_shared_rows(pairs: list[list[str]]) -> None:
         )
 
 
-def _with_none(values: np.ndarray) -> np.ndarray:
+def _with_none(values: np.ndarray) -> list[float | None]:
     """JSON has no NaN."""
-    return np.where(np.isnan(values), np.array(None), values)
+    listed = values.tolist()
+    for place in np.flatnonzero(np.isnan(values)):
+        listed[place] = None
+    return listed

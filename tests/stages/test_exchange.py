@@ -2,6 +2,7 @@ import contextlib
 import csv
 import gzip
 import io
+import json
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from mmsem import MmsemError
 from mmsem.datasets.vectors.options import VectorOptions
 from mmsem.datasets.vectors.reading import read_vectors
 from mmsem.datasets.vectors.recognition import looks_like_vectors
-from mmsem.matrices import dense, gram
+from mmsem.matrices import dense, gram, unit
 
 WORDS = ["the", "Apple", "apple", "nan", "2012", "żółw", "=1+1", "<script>", "a\u00a0b"]
 VECTORS = np.random.default_rng(0).normal(size=(len(WORDS), 5)).astype(np.float32)
@@ -144,3 +145,25 @@ def test_a_similarity_matrix_keeps_the_lists_order_and_its_text(space, here, cli
     assert float(rows[1][3]) == pytest.approx(cosines[6, 0], abs=1e-5)
     pairs = mmsem.similarity(space, here("pairs.csv", "the,Apple\nthe,missing\n"))
     assert [pair["similarity"] for pair in pairs] == [pytest.approx(cosines[0, 1]), None]
+
+
+def test_a_streamed_matrix_is_valid_json_and_equals_the_functions(space, here, cli):
+    here("list.txt", "żółw\nmissing\nnan\n<script>\n")
+    assert json.loads(cli("similarity space.h5 list.txt --json").stdout) == mmsem.similarity(space, "list.txt")
+    assert cli("similarity space.h5 list.txt").stdout.splitlines()[3].startswith("nan,")
+
+
+@pytest.mark.parametrize("kind", ["text", "images", "fused"])
+def test_the_neighbours_of_many_words_are_those_of_each(run, kind, monkeypatch):
+    monkeypatch.setattr("mmsem.space._QUERIES_AT_ONCE", 7)
+    path = getattr(run, kind)
+    space = mmsem.load_space(path)
+    words = [word for word in space.words[:30] if word in space]
+    cosines = gram(unit(dense(space.vectors[np.arange(len(space.words))])))
+    np.fill_diagonal(cosines, -1)
+    expected = -np.sort(-cosines[space.locate(words)])[:, :3]
+    records = mmsem.neighbours(path, words, number=3)
+    assert [record["word"] for record in records[::3]] == words
+    np.testing.assert_allclose([record["similarity"] for record in records], expected.ravel(), atol=1e-5)
+    for record in records:
+        assert space.similarity(record["word"], record["neighbour"]) == pytest.approx(record["similarity"], abs=1e-5)
