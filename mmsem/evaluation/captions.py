@@ -12,7 +12,7 @@ from mmsem.evaluation import recall
 from mmsem.evaluation.caption_metrics import ORDERS, Comparison, bleu
 from mmsem.evaluation.nearest_photo import nearest_captions
 from mmsem.evaluation.score import Score
-from mmsem.evaluation.statistics import Resampling, interval, separate_units
+from mmsem.evaluation.statistics import Resampling, interval
 from mmsem.matrices import unit
 from mmsem.mlbl.captioner import Captioner
 from mmsem.mlbl.captions import CaptionedPhotos, Captions, tokenize_captions
@@ -220,8 +220,7 @@ class _Scorer:
     def _with_interval(self, metric: str, per_photo: np.ndarray, aggregate: _Aggregate, signature: str) -> Score:
         """`per_photo` is (photos, statistics)."""
         value = float(aggregate(per_photo.sum(axis=0)))
-        units = separate_units(self._photo_count)
-        bounds = interval(lambda weights: aggregate(weights.T @ per_photo), units, self._resampling)
+        bounds = interval(lambda weights: aggregate(weights.T @ per_photo), self._photo_count, self._resampling)
         return replace(self._score(metric, value, signature), interval=bounds)
 
     def _score(self, metric: str, value: float, signature: str) -> Score:

@@ -24,13 +24,10 @@ class Interval:
     high: float
 
 
-def mid_ranks(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """Ranks with ties averaged. With weights of shape (n, draws), each item counts that many times."""
+def mid_ranks(values: np.ndarray) -> np.ndarray:
+    """Ranks with ties averaged."""
     _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
     last_rank = sizes.cumsum()  # Of each group of equal values.
-    if weights is not None:
-        last_rank = np.cumsum(weights[np.argsort(group)], axis=0)[last_rank - 1]
-        sizes = np.diff(last_rank, axis=0, prepend=last_rank.dtype.type(0))
     return (last_rank - (sizes - 1) / 2)[group]
 
 
@@ -40,51 +37,27 @@ def standard_ranks(values: np.ndarray) -> np.ndarray:
     return ranks / (np.linalg.norm(ranks) or 1)
 
 
-def pearson(x: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """r = Σwxy / √(Σwx² · Σwy²) for centred x and y, along the first axis. NaN where a side is constant."""
-    if weights is None:
-        weights = np.ones(x.shape)
+def pearson(x: np.ndarray, y: np.ndarray) -> float:
+    """NaN if a side is constant."""
+    x = x - x.mean(dtype=float)
+    y = y - y.mean(dtype=float)
     with np.errstate(invalid="ignore", divide="ignore"):
-        total_weight = weights.sum(axis=0)
-        x = x - _dot(weights, x) / total_weight
-        y = y - _dot(weights, y) / total_weight
-        weighted_x = weights * x
-        return _dot(weighted_x, y) / np.sqrt(_dot(weighted_x, x) * _dot(weights * y, y))
+        return float(x @ y / np.sqrt((x @ x) * (y @ y)))
 
 
-def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.einsum("i...,i...->...", first, second)
-
-
-def spearman(x: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    return pearson(mid_ranks(x, weights), mid_ranks(y, weights), weights)
-
-
-def separate_units(items: int) -> np.ndarray:
-    """The `units` of items that share nothing, so that each is drawn on its own."""
-    return np.arange(items)[None]
-
-
-def bootstrap_weights(units: np.ndarray, resampling: Resampling) -> Iterator[np.ndarray]:
-    """Batches of weights, (items, draws). `units` is (k, items): what each item is made of, such as two words.
-
-    Units are drawn with replacement, and an item counts as often as all its units were drawn together.
-    """
+def _bootstrap_weights(items: int, resampling: Resampling) -> Iterator[np.ndarray]:
+    """How often each item is drawn, with replacement. Each batch has the shape (items, draws)."""
     random = np.random.default_rng(resampling.seed)
-    unit_count = int(units.max()) + 1
-    for batch in spans(resampling.draws, _BATCH_VALUES // units.shape[1]):
+    for batch in spans(resampling.draws, _BATCH_VALUES // items):
         draws = batch.stop - batch.start
-        drawn = random.integers(unit_count, size=(unit_count, draws))
-        cells = drawn * draws + np.arange(draws)  # In a flat table of (unit, draw).
-        times_drawn = np.bincount(cells.ravel(), minlength=unit_count * draws).reshape(unit_count, draws)
-        yield times_drawn.astype(np.float32)[units].prod(axis=0)
+        drawn = random.integers(items, size=(items, draws))
+        cells = drawn * draws + np.arange(draws)  # In a flat table of (item, draw).
+        yield np.bincount(cells.ravel(), minlength=items * draws).reshape(items, draws).astype(np.float32)
 
 
-def interval(
-    statistic: Callable[[np.ndarray], np.ndarray], units: np.ndarray, resampling: Resampling
-) -> Interval | None:
+def interval(statistic: Callable[[np.ndarray], np.ndarray], items: int, resampling: Resampling) -> Interval | None:
     """The 95% percentile interval of a statistic, which maps a batch of weights to a value for each draw."""
-    batches = [statistic(weights) for weights in bootstrap_weights(units, resampling)]
+    batches = [statistic(weights) for weights in _bootstrap_weights(items, resampling)]
     values = np.concatenate([np.empty(0), *batches])
     values = values[np.isfinite(values)]
     if not len(values):
@@ -94,7 +67,7 @@ def interval(
 
 
 def mean_interval(values: np.ndarray, resampling: Resampling) -> Interval | None:
-    return interval(lambda weights: values @ weights / len(values), separate_units(len(values)), resampling)
+    return interval(lambda weights: values @ weights / len(values), len(values), resampling)
 
 
 def p_text(p: float) -> str:

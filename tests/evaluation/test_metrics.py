@@ -16,27 +16,20 @@ from mmsem.matrices import gram, unit
 SENTENCE = st.lists(st.sampled_from("abcde"), min_size=1, max_size=12)
 
 
-@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 9), st.integers(0, 3)), min_size=3, max_size=40))
-def test_spearman_equals_scipys_with_ties_and_weights(items):
-    x, y, times = np.array([*items, (0, 0, 1), (1, 1, 1)], float).T
-    assert statistics.spearman(x, y) == pytest.approx(stats.spearmanr(x, y).statistic)
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 9)), min_size=3, max_size=40))
+def test_correlations_equal_scipys_with_ties(items):
+    x, y = np.array([*items, (0, 0), (1, 1)], float).T
+    expected = stats.spearmanr(x, y).statistic
+    assert estimates.spearman(x, y, np.ones(len(x), bool)).value == pytest.approx(expected)
+    assert statistics.standard_ranks(x) @ statistics.standard_ranks(y) == pytest.approx(expected)
     assert statistics.pearson(x, y) == pytest.approx(stats.pearsonr(x, y).statistic)
-    repeated = stats.spearmanr(x.repeat(times.astype(int)), y.repeat(times.astype(int))).statistic
-    assert statistics.spearman(x, y, times[:, None])[0] == pytest.approx(repeated)
 
 
-def test_intervals_match_scipys_and_widen_when_words_recur():
-    random = np.random.default_rng(0)
-    values = random.normal(size=300)
+def test_a_bootstrap_interval_matches_scipys():
+    values = np.random.default_rng(0).normal(size=300)
     expected = stats.bootstrap([values], np.mean, method="percentile", rng=0).confidence_interval
-
-    def bounds(values, units):
-        return vars(statistics.interval(lambda times: values @ times / times.sum(axis=0), units, Resampling(4000, 0)))
-
-    assert tuple(bounds(values, np.arange(300)[None]).values()) == pytest.approx(tuple(expected), abs=0.01)
-    words = np.array(list(itertools.combinations(range(25), 2))).T
-    by_word, by_pair = (bounds(values[words].sum(axis=0), units) for units in (words, np.arange(300)[None]))
-    assert by_word["high"] - by_word["low"] > 2 * (by_pair["high"] - by_pair["low"])
+    interval = statistics.mean_interval(values, Resampling(4000, 0))
+    assert (interval.low, interval.high) == pytest.approx(tuple(expected), abs=0.01)
 
 
 def test_a_gain_on_separate_words_is_tested_as_by_scipys_paired_t_test():

@@ -42,7 +42,7 @@ class PairJudgements(SimilarityJudgements):
         reason = self.why_undefined(predictions[0], self.ratings[0], scored)
         if reason:
             return [Measure(metric, undefined=reason, column=column) for metric in ("spearman", "pearson")]
-        linear = float(pearson(predictions[0, scored], self.ratings[0, scored]))
+        linear = pearson(predictions[0, scored], self.ratings[0, scored])
         return [
             Measure("spearman", estimates.spearman(predictions[0], self.ratings[0], scored), column=column),
             Measure("pearson", estimates.untested(linear), column=column),
