@@ -19,8 +19,11 @@ if __name__ == "__main__":
         processes=1,
         memory=f"{2 * given.cores}GB",
         walltime="01:00:00",
+        # Workers hand over their tasks and leave before SLURM ends them, and not all at once.
+        worker_extra_args=["--lifetime", "55m", "--lifetime-stagger", "4m"],
         interface=given.interface,
         scheduler_options={"dashboard_address": "127.0.0.1:0"},
     ) as cluster:
-        cluster.scale(jobs=given.workers)
+        # Unlike `scale`, `adapt` submits a new job for each worker that has left.
+        cluster.adapt(minimum_jobs=given.workers, maximum_jobs=given.workers)
         mmsem.visual_words(given.dataset, given.output, scheduler=cluster.scheduler_address)

@@ -1,5 +1,6 @@
 """Running the program as a real process."""
 
+import contextlib
 import subprocess
 import sys
 import time
@@ -19,3 +20,15 @@ def wait_for(condition, process=None):
     while not condition() and (process is None or process.poll() is None):
         assert time.monotonic() < deadline
         time.sleep(0.002)
+
+
+@contextlib.contextmanager
+def dask_process(*role):
+    """A scheduler or a worker on this machine. They find each other through scheduler.json."""
+    options = "--host 127.0.0.1 --scheduler-file scheduler.json --no-dashboard --dashboard-address 127.0.0.1:0"
+    command = [sys.executable, "-m", "dask", *role, *options.split()]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()

@@ -87,6 +87,14 @@ def test_sigterm_saves_progress(commands, cli, stage, saved, resumed):
     assert_same_contents("out.h5", "unbroken.h5")
 
 
+def test_progress_counts_photos(world, encoder, cli, monkeypatch):
+    monkeypatch.setattr("mmsem.runtime.progress._SECONDS_BETWEEN_LINES", -1)
+    lines = re.findall(
+        r"^Photos: (\d+) of (\d+)", cli(f"encode {world} --model {encoder} -o a.h5").stderr, re.MULTILINE
+    )
+    assert lines == [(str(done), "216") for done in range(1, 217)]
+
+
 def test_a_full_disk_keeps_the_earlier_artifact(run, here):
     shutil.copy(run.fused, "out.h5")
     with start(
