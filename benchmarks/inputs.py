@@ -1,5 +1,6 @@
 """Inputs that several benchmarks share, made once in the work folder."""
 
+import functools
 import shutil
 from argparse import Namespace
 from pathlib import Path
@@ -9,12 +10,23 @@ import numpy as np
 
 import mmsem
 from mmsem.artifacts.hdf5.checksums import append_checksums
+from mmsem.artifacts.hdf5.writing import Blocks
+from mmsem.artifacts.images import ImagesFile, write_images
+from mmsem.artifacts.job import Job
+from mmsem.datasets.benchmarks.options import BenchmarkOptions
 from mmsem.datasets.corpora import shards as corpora
 from mmsem.datasets.corpora.blocks import read_shard
 from mmsem.datasets.corpora.reading import CorpusReading
 from mmsem.datasets.photos.dataset import photo_files
+from mmsem.datasets.photos.inventory import Inventory
+from mmsem.datasets.photos.photo import Photo
+from mmsem.datasets.terms import read_terms
+from mmsem.lemmas import lemma
 from mmsem.runtime import files
+from mmsem.settings.photos import VisualWords
+from mmsem.text.stop_words import english_stop_words
 from mmsem.text.tokens import tokenize
+from mmsem.vision.extractors import PrecomputedExtractor
 
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -40,6 +52,45 @@ def tokenised_text(setup: Namespace) -> Path:
         with files.atomic(path) as temporary, temporary.open("w") as file, raw_text(setup).open() as raw:
             while lines := raw.readlines(2**23):
                 file.writelines(" ".join(words) + "\n" for words in tokenize(lines))
+    return path
+
+
+def lemma_text(setup: Namespace) -> Path:
+    """The words that `count --config best` counts: lemmas, without stop words."""
+    path = setup.work / "lemmas.txt"
+    if path.exists():
+        return path
+    stop_words = set(english_stop_words())
+
+    @functools.cache
+    def counted_as(word: str) -> str:
+        word_lemma = lemma(word, "en")
+        return "" if {word, word_lemma} & stop_words else word_lemma
+
+    with files.atomic(path) as temporary, temporary.open("w") as file, tokenised_text(setup).open() as lines:
+        file.writelines(" ".join(filter(None, map(counted_as, line.split()))) + "\n" for line in lines)
+    return path
+
+
+def tenfold_text(setup: Namespace) -> Path:
+    """Ten copies of the corpus. Each respells every word with a j, q, x or z, so that new words keep coming."""
+    path = setup.work / "tenfold.txt"
+    if path.exists():
+        return path
+    with files.atomic(path) as temporary, temporary.open("wb") as file:
+        for copy in range(10):
+            text = raw_text(setup).read_bytes()
+            for letter in (b"q", b"x", b"z", b"j") if copy else ():
+                text = text.replace(letter, b"%b%d" % (letter, copy))
+            file.write(text)
+    return path
+
+
+def word_list(setup: Namespace, number: int) -> Path:
+    """English words, rare ones too."""
+    terms = read_terms([setup.data / "benchmarks/concreteness.txt"], BenchmarkOptions()).value
+    path = setup.work / f"words-{number}.txt"
+    path.write_text("".join(f"{term}\n" for term in terms[:: len(terms) // number][:number]))
     return path
 
 
@@ -74,12 +125,43 @@ def with_random_photos(images: Path, photos: int, path: Path) -> Path:
     return path
 
 
-def random_vectors(setup: Namespace, rows: int, real_words: list[str] | None = None) -> Path:
+def generated_words(number: int) -> list[str]:
+    return [f"word{place}" for place in range(number)]
+
+
+def zipf_chances(words: int) -> np.ndarray:
+    chances = 1 / np.arange(1, words + 1)
+    return chances / chances.sum()
+
+
+def write_generated_images(path: Path, photos: list[Photo], features: Blocks) -> Path:
+    inventory = Inventory(path, photos, [photo.name for photo in photos])
+    job = Job.start(path, ImagesFile, VisualWords("generated", path), [])
+    return write_images(job, inventory, features, PrecomputedExtractor("generated"))
+
+
+def captioned_images(setup: Namespace, number: int, held_out: int = 500) -> Path:
+    """Random features, each with five captions of about ten of 10,000 words. `number` photos are for training."""
+    path = setup.work / f"captioned-{number}.h5"
+    if path.exists():
+        return path
+    random = np.random.default_rng(0)
+    splits = ["train"] * number + ["dev", "test"] * held_out
+    words = np.array(generated_words(10_000), object)
+    tokens = words[random.choice(len(words), (len(splits), 5, 13), p=zipf_chances(len(words)))]
+    photos = []
+    for place, split in enumerate(splits):
+        captions = [" ".join(caption[: random.integers(8, 14)]) for caption in tokens[place]]
+        photos.append(Photo(f"{place}.jpg", captions=captions, split=split))
+    return write_generated_images(path, photos, Blocks.whole(random.standard_normal((len(splits), 768), np.float32)))
+
+
+def random_vectors(setup: Namespace, rows: int) -> Path:
     """A word2vec text file with 300 columns of five decimals."""
     from mmsem.datasets.vectors.writing import write_vectors
 
     if not (path := setup.work / f"vectors-{rows}.txt").exists():
-        names = [*(real_words or []), *(f"Word_{number}" for number in range(rows))][:rows]
+        names = generated_words(rows)
         values = np.random.default_rng(0).standard_normal((rows, 300), np.float32).round(5)
         with files.atomic(path) as temporary:
             write_vectors(temporary, "word2vec", names, values, path)

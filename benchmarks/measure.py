@@ -1,6 +1,7 @@
 """Timing commands and functions, each in a process of its own so that its peak memory is its own."""
 
 import argparse
+import importlib.util
 import multiprocessing
 import os
 import shlex
@@ -26,6 +27,19 @@ _, status, usage = os.wait4(subprocess.Popen(sys.argv[1], shell=True).pid, 0)
 open(sys.argv[2], "w").write(f"{time.perf_counter() - start} {usage.ru_maxrss}")
 sys.exit(status != 0)
 """
+
+# These keep each library, and so mmsem's own choices, from using any instructions newer than AVX2.
+_AVX2_ALONE = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "",
+    "NPY_ENABLE_CPU_FEATURES": "X86_V3",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "OPENCV_CPU_DISABLE": "AVX512-SKX",
+    "FAISS_OPT_LEVEL": "avx2",
+}
 
 
 class Absent(Exception):
@@ -80,6 +94,17 @@ def mmsem(*arguments: object, repeats: int = 1) -> Timing:
     return shell(words(MMSEM, *arguments), repeats)
 
 
+def peer(*arguments: object, repeats: int = 1) -> Timing:
+    """A program of benchmarks/peers.py."""
+    return shell(words(Path(sys.executable), "-m benchmarks.peers", *arguments), repeats)
+
+
+def require(*modules: str) -> None:
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            raise Absent(module)
+
+
 def _timed(prepare: Callable[..., Callable[[], Any]], arguments: tuple[Any, ...], repeats: int) -> Timing:
     try:
         work, runs = prepare(*arguments), []
@@ -106,7 +131,10 @@ def run_cases(cases: Mapping[str, Callable[[argparse.Namespace], Iterable[str]]]
     parser.add_argument("--data", type=lambda path: Path(path).absolute(), required=True)
     parser.add_argument("--work", type=lambda path: Path(path).absolute(), required=True)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--avx2", action="store_true", help="as on a processor that has only AVX2")
     setup = parser.parse_args()
+    if setup.avx2:
+        os.environ.update(_AVX2_ALONE)
     setup.work.mkdir(parents=True, exist_ok=True)
     for name in setup.only or cases:
         with (setup.work / f"{name}.md").open("w") as saved:
@@ -114,6 +142,6 @@ def run_cases(cases: Mapping[str, Callable[[argparse.Namespace], Iterable[str]]]
                 for line in cases[name](setup):
                     print(line, flush=True)
                     print(line, file=saved, flush=True)
-            except Absent as peer:
-                print(f"{name}: skipped, as {peer} is absent.", flush=True)
+            except Absent as tool:
+                print(f"{name}: skipped, as {tool} is absent.", flush=True)
         os.sync()  # So that one case's writing does not slow the next.

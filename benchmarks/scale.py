@@ -1,6 +1,9 @@
-"""Large inputs: a tenfold corpus, the paper's photo collection, pretrained vectors, and a growing data set."""
+"""Whole runs and awkward inputs: `make run`, the paper's size, a busy node, a growing data set, zips and workbooks."""
 
 import shutil
+import subprocess
+import sys
+import zipfile
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,46 +12,22 @@ import numpy as np
 
 import mmsem as api
 from benchmarks import inputs
-from benchmarks.measure import Timing, mmsem, row, stored
-from benchmarks.simulation import all_pairs
+from benchmarks.measure import MMSEM, mmsem, row, shell, stored
 from mmsem.artifacts.hdf5.writing import Blocks
-from mmsem.artifacts.images import ImagesFile, write_images
-from mmsem.artifacts.job import Job
-from mmsem.datasets.photos.inventory import Inventory
 from mmsem.datasets.photos.photo import Photo
 from mmsem.matrices import Matrix, csr
-from mmsem.runtime import files
-from mmsem.settings.photos import VisualWords
-from mmsem.vision.extractors import PrecomputedExtractor
 
 
-def tenfold(setup: Namespace) -> Iterator[str]:
-    """Ten copies of the corpus. Each respells every word with a j, q, x or z, so that new words keep coming."""
-    text, large = inputs.tokenised_text(setup), setup.work / "tenfold.txt"
-    if not large.exists():
-        with files.atomic(large) as temporary, temporary.open("wb") as file:
-            for copy in range(10):
-                file.write(_respelt(text.read_bytes(), copy))
-    for label, settings in (
-        ("30,000 words, window 2", "--window 2 --max-words 30000 --contexts 30000 --subsample 0"),
-        ("defaults", ""),
-    ):
-        one, ten = (
-            mmsem("count", path, settings, "--memory 2G --force -o", setup.work / "counts.h5") for path in (text, large)
-        )
-        yield f"| `count --memory 2G`, {label} | {one} | {ten} | {ten.seconds / one.seconds:.1f} times as long |"
-
-
-def _respelt(text: bytes, copy: int) -> bytes:
-    for letter in (b"q", b"x", b"z", b"j") if copy else ():
-        text = text.replace(letter, b"%b%d" % (letter, copy))
-    return text
-
-
-def paper_grid(setup: Namespace, mixed: Path, repeats: int) -> Timing:
-    """`fuse --tune` over both levels and the paper's weights."""
-    tune = ("--weight-step 0.1 --tie 0 --tune", inputs.men(setup, "dev"))
-    return mmsem("fuse", mixed, *tune, "--force -o", setup.work / "fused.h5", repeats=repeats)
+def run(setup: Namespace) -> Iterator[str]:
+    """Each command of `make run`, from nothing."""
+    folder = setup.work / "run"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    variables = [f"DATA={setup.data}", f"OUT={folder}", f"MMSEM={MMSEM}"]
+    recipe = subprocess.check_output(["make", "--dry-run", "run", *variables], text=True).replace("\\\n", " ")
+    for line in recipe.splitlines():
+        if line.startswith(str(MMSEM)):
+            yield row(f"`{line.split()[1]}`", shell(line))
 
 
 def paper_size(setup: Namespace) -> Iterator[str]:
@@ -59,15 +38,16 @@ def paper_size(setup: Namespace) -> Iterator[str]:
     mix = mmsem(
         "mix", text, images, "--block-rank full --missing drop --visual-share 0.5 --rank 1024 --force -o", mixed
     )
-    fuse = paper_grid(setup, mixed, repeats=1)
+    grid = ("--weight-step 0.1 --tie 0 --tune", inputs.men(setup, "dev"))
+    fuse = mmsem("fuse", mixed, *grid, "--force -o", setup.work / "fused.h5")
     words = api.info(mixed)["words"]
     sizes = [stored(mixed, f"{block}/indptr")[-1] for block in ("text", "visual")]
     yield row(f"{words:,} words; {sizes[0]:,} text and {sizes[1]:,} visual non-zeros", mix, fuse)
 
 
 def _generated_images(path: Path, words: list[str], photos: int) -> None:
-    random, chances = np.random.default_rng(0), 1 / np.arange(1, len(words) + 1)
-    draws = random.choice(len(words), (photos, 40), p=chances / chances.sum())
+    random = np.random.default_rng(0)
+    draws = random.choice(len(words), (photos, 40), p=inputs.zipf_chances(len(words)))
     tags = [[words[at] for at in list(dict.fromkeys(own.tolist()))[:14]] for own in draws]
 
     def block() -> Matrix:
@@ -78,29 +58,8 @@ def _generated_images(path: Path, words: list[str], photos: int) -> None:
             random.geometric(0.5, columns.size).astype(np.uint32), columns.ravel(), 3000 * np.arange(1001), 80_000
         )
 
-    names = [str(number) for number in range(photos)]
-    inventory = Inventory(path, [Photo(name, tags=tags[int(name)], split="train") for name in names], names)
-    features = Blocks((photos, 80_000), (block() for _ in range(photos // 1000)))
-    job = Job.start(path, ImagesFile, VisualWords("generated", path), [])
-    write_images(job, inventory, features, PrecomputedExtractor("generated"))
-
-
-def pretrained(setup: Namespace) -> Iterator[str]:
-    images = inputs.encoded(setup)
-    source = inputs.random_vectors(setup, 400_000, api.load_space(images).words)
-    text, mixed, fused, exported = (
-        setup.work / f"large-{name}" for name in ("text.h5", "mixed.h5", "fused.h5", "fused.txt")
-    )
-    for command in (
-        ["import", source, "-o", text],
-        ["mix", text, images, "-o", mixed],
-        ["fuse", mixed, "-o", fused],
-        ["export", fused, "-o", exported],
-    ):
-        yield f"| `{command[0]}`, 400,000 words | {mmsem(*command, '--force')} |"
-    with source.open("rb") as before, exported.open("rb") as after:
-        same = [a.partition(b" ")[0] == b.partition(b" ")[0] for a, b in zip(before, after, strict=True)]
-    yield f"| Words with their spelling and place kept | {sum(same[1:]):,} |"
+    tagged = [Photo(str(number), tags=tags[number], split="train") for number in range(photos)]
+    inputs.write_generated_images(path, tagged, Blocks((photos, 80_000), (block() for _ in range(photos // 1000))))
 
 
 def added_photos(setup: Namespace) -> Iterator[str]:
@@ -111,22 +70,48 @@ def added_photos(setup: Namespace) -> Iterator[str]:
     yield row(f"{len(paths) - 100:,} photos, then 100 more", first, second, f"{second.seconds / first.seconds:.3f}")
 
 
-def study(setup: Namespace) -> Iterator[str]:
-    """Generated ratings for pairs of the 600 words that have the most photos."""
-    counts = api.count(setup.data / "wikipedia", setup.work.parent / "best/text.h5", config="best")
-    text = api.reduce(counts, setup.work / "study-text.h5", rank=500)
+def busy_node(setup: Namespace) -> Iterator[str]:
+    """Training on two cores, beside one process that never sleeps."""
+    options = ("--config best --epochs 1 --train-share 0.15 --device cpu --force -o", setup.work / "busy.h5")
     images = inputs.encoded(setup)
-    space = api.load_space(text)
-    pictured = [word for word in api.load_space(images).words if word in space.lexicon.words]
-    random = np.random.default_rng(0)
-    for number in (7000, 70_000):
-        lines = []
-        for first, second in random.permutation(all_pairs(600).T)[:number]:
-            rating = space.similarity(pictured[first], pictured[second]) + random.normal(0, 0.05)
-            lines.append(f"{pictured[first]}\t{pictured[second]}\t{rating:.4f}\n")
-        ratings = setup.work / f"study-{number}.tsv"
-        ratings.write_text("".join(lines))
-        yield row(f"`study`, {number:,} pairs", mmsem("study", text, images, "-b", ratings))
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        try:
+            one = mmsem("train-mlbl", images, "--jobs 1", *options)
+            two = mmsem("train-mlbl", images, "--jobs 2", *options)
+        finally:
+            busy.kill()
+    yield row("`train-mlbl` beside a busy process, on one thread and on two", one, two)
 
 
-CASES = [tenfold, paper_size, pretrained, added_photos, study]
+def zipped(setup: Namespace) -> Iterator[str]:
+    with inputs.raw_text(setup).open("rb") as corpus:
+        texts = [corpus.read(2000).decode(errors="ignore") for _ in range(30_000)]
+    for members in (3000, 30_000):
+        folder = setup.work / f"loose-{members}"
+        folder.mkdir(exist_ok=True)
+        with zipfile.ZipFile(folder.with_suffix(".zip"), "w", zipfile.ZIP_DEFLATED) as archive:
+            for number, text in enumerate(texts[:members]):
+                (folder / f"{number}.txt").write_text(text)
+                archive.writestr(f"{number}.txt", text)
+        output = ("--force -o", setup.work / "counts.h5")
+        loose = mmsem("count", folder, *output)
+        in_zip = mmsem("count", folder.with_suffix(".zip"), *output)
+        yield row(f"`count` of {members:,} files, loose and in a zip", loose, in_zip)
+
+
+def workbook(setup: Namespace) -> Iterator[str]:
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    for number in range(1000):
+        book.active.append([f"word{number}", f"word{number + 1}", number % 7])
+    book.save(setup.work / "plain.xlsx")
+    for line in range(1, 1001):
+        book.active.cell(line, 16_384).number_format = "0.0"
+    book.save(setup.work / "formatted.xlsx")
+    plain = mmsem("info", setup.work / "plain.xlsx")
+    formatted = mmsem("info", setup.work / "formatted.xlsx")
+    yield row("Reading 1,000 rows of a workbook, without and with a formatted last column", plain, formatted)
+
+
+CASES = [run, paper_size, added_photos, busy_node, zipped, workbook]
