@@ -1,14 +1,17 @@
-# `make demo`, `make test` and `make run` each install what they need first.
+# Each target first installs what it needs, and no more.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 MMSEM := $(BIN)/mmsem
+PIP_INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
 CONFIG ?= configs/best.toml
 DATA ?= data
 OUT ?= runs/$(basename $(notdir $(CONFIG)))
 MEN := $(DATA)/benchmarks/MEN/MEN_dataset_lemma_form
-CORPUS ?= $(DATA)/wikipedia
+# The articles that `mmsem download` fetches; or else whatever text has been put in wikipedia/.
+ARTICLES := $(DATA)/wikipedia-2018
+CORPUS ?= $(firstword $(wildcard $(ARTICLES) $(DATA)/wikipedia) $(ARTICLES))
 DATASET ?= $(DATA)/flickr8k
 TUNE ?= $(MEN).dev
 BENCHMARKS ?= $(MEN).dev $(MEN).test $(addprefix $(DATA)/benchmarks/,wordsim353.csv SimLex-999.txt ap.csv BLESS.txt)
@@ -37,21 +40,26 @@ run: $(OUT)/report.html
 install: $(VENV)/installed
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(PIP_INSTALL) .
 	touch $@
 
-test: install
+# An extra of pyproject.toml, such as the tools of the tests.
+$(VENV)/installed-%: $(VENV)/installed
+	$(PIP_INSTALL) '.[$*]'
+	touch $@
+
+test: $(VENV)/installed-test
 	$(BIN)/pytest
 
-check: install
+check: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: install
+bench: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks.speed --data $(DATA) --work runs/bench $(ONLY)
 
-results: install
+results: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks.results --data $(DATA) --work runs/results $(ONLY)
 
 calibration: install
@@ -93,8 +101,8 @@ $(OUT)/scores.h5: $(BENCHMARKS) $(OUT)/fused.h5 $(CAPTIONER) ALWAYS
 $(OUT)/report.html: $(if $(STUDIED),$(OUT)/study.h5) $(OUT)/scores.h5 ALWAYS
 	$(MMSEM) report $(filter %.h5,$^) $(OUT)/mixed.h5 $(OUT)/fused.h5 $(IMAGES) $(CAPTIONER) $(WRITE)
 
-$(DATA)/wikipedia: | install
-	$(MMSEM) download text8 --to $(DATA)
+$(ARTICLES): | install
+	$(MMSEM) download wikipedia --to $(DATA)
 
 # It comes as two archives, so one folder of the two means that a download broke off.
 $(DATA)/flickr8k: $(if $(filter 1,$(words $(wildcard $(DATA)/flickr8k/Flick*8k_*))),ALWAYS) | install

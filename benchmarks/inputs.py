@@ -35,11 +35,17 @@ def men(setup: Namespace, split: str) -> Path:
     return setup.data / f"benchmarks/MEN/MEN_dataset_lemma_form.{split}"
 
 
+def corpus(setup: Namespace) -> Path:
+    """The text that `make run` takes."""
+    downloaded = setup.data / "wikipedia-2018"
+    return downloaded if downloaded.exists() else setup.data / "wikipedia"
+
+
 def raw_text(setup: Namespace) -> Path:
     """The corpus as one plain file."""
     if not (path := setup.work / "raw.txt").exists():
         with files.atomic(path) as temporary, temporary.open("wb") as file:
-            for part in corpora.corpus_files([setup.data / "wikipedia"]):
+            for part in corpora.corpus_files([corpus(setup)]):
                 for shard in corpora.plan_shards(part, CorpusReading(), 2**40):
                     with read_shard(shard, CorpusReading()) as (_, blocks):
                         file.writelines(blocks)

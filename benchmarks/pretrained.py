@@ -31,7 +31,7 @@ def _home(setup: Namespace) -> Path:
 
 
 def _text(setup: Namespace) -> Path:
-    return stage(CONFIG, "count", setup.data / "wikipedia", _home(setup) / "text.h5")
+    return stage(CONFIG, "count", inputs.corpus(setup), _home(setup) / "text.h5")
 
 
 def _reduced_text(setup: Namespace) -> Path:

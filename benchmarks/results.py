@@ -34,7 +34,7 @@ def paper(setup: Namespace) -> Iterator[str]:
     for window, boundary in ((2, "sentence"), (20, "line")):
         home, tune = setup.work.parent / ("bruni" if window == 2 else "bruni20"), f"--tune {inputs.men(setup, 'dev')}"
         text = stage(
-            config, "count", setup.data / "wikipedia", f"--window {window} --boundary {boundary}", home / "text.h5"
+            config, "count", inputs.corpus(setup), f"--window {window} --boundary {boundary}", home / "text.h5"
         )
         mixed = stage(config, "mix", text, images, home / "mixed.h5")
         controls = _controls(setup, config, f"window{window}", text, images, tune)
@@ -100,7 +100,7 @@ def skip_gram(setup: Namespace) -> Path:
 
 def best(setup: Namespace) -> Iterator[str]:
     home, gold, tune = setup.work.parent / "best", setup.data / "benchmarks", f"--tune {inputs.men(setup, 'dev')}"
-    text, images = stage("best", "count", setup.data / "wikipedia", home / "text.h5"), inputs.encoded(setup)
+    text, images = stage("best", "count", inputs.corpus(setup), home / "text.h5"), inputs.encoded(setup)
     fused = stage("best", "fuse", stage("best", "mix", text, images, home / "mixed.h5"), tune, home / "fused.h5")
     models = [fused, *_controls(setup, "best", "best", text, images, tune), text, skip_gram(setup)]
     tests = [
@@ -118,7 +118,7 @@ def best(setup: Namespace) -> Iterator[str]:
 
 def best_study(setup: Namespace) -> Iterator[str]:
     gold = setup.data / "benchmarks"
-    text = stage("best", "count", setup.data / "wikipedia", setup.work.parent / "best/text.h5")
+    text = stage("best", "count", inputs.corpus(setup), setup.work.parent / "best/text.h5")
     rated = (inputs.men(setup, "test"), gold / "wordsim353.csv", gold / "SimLex-999.txt")
     yield mmsem("study", text, inputs.encoded(setup), *(f"-b {path}" for path in rated), "--config best").result
 
@@ -129,7 +129,7 @@ def things(setup: Namespace) -> Iterator[str]:
     concepts = {name.rstrip(string.digits) for name in (home / "unique_id.txt").read_text().split()}
     targets = setup.work / "things-targets.txt"
     targets.write_text("\n".join(sorted(concepts)))
-    counts = stage("best", "count", setup.data / "wikipedia", "--targets", targets, setup.work / "things-counts.h5")
+    counts = stage("best", "count", inputs.corpus(setup), "--targets", targets, setup.work / "things-counts.h5")
     text = stage("", "reduce", counts, "--rank 500", setup.work / "things-text.h5")
     for judgements in (
         (home / "triplets-test.txt", "--item-names", home / "unique_id.txt"),
@@ -140,7 +140,7 @@ def things(setup: Namespace) -> Iterator[str]:
 
 
 def defaults(setup: Namespace) -> Iterator[str]:
-    text, images = stage("", "count", setup.data / "wikipedia", setup.work / "text.h5"), inputs.visual_words(setup)
+    text, images = stage("", "count", inputs.corpus(setup), setup.work / "text.h5"), inputs.visual_words(setup)
     fused = stage("", "fuse", stage("", "mix", text, images, setup.work / "mixed.h5"), setup.work / "fused.h5")
     yield from score_rows(
         evaluate(fused, *_controls(setup, "", "default", text, images, ""), "-b", inputs.men(setup, "dev"))

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 import mmsem
+from mmsem.cli.help import write_parameters
 from mmsem.cli.parameters import parameter, variable
 from mmsem.errors import MmsemError, UsageError
 from mmsem.runtime.progress import log
@@ -27,9 +28,13 @@ _PRINTING = (Study, Evaluate, Neighbours, Similarity, Caption, Search, Label, In
 class _Command(click.Command):
     def __init__(self, settings: type[Settings], callback: Callable[..., None]) -> None:
         example = f"\b\nExample:\n  mmsem {settings.command} {settings.example}"
-        summary = settings.__doc__
-        super().__init__(settings.command, callback=callback, help=summary, short_help=summary, epilog=example)
+        super().__init__(
+            settings.command, callback=callback, help=settings.__doc__, short_help=settings.summary(), epilog=example
+        )
         self._settings = settings
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        write_parameters(self._settings, self.get_params(ctx), ctx, formatter)
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         """They are made on first use, as making every command's would slow every start."""
@@ -77,11 +82,15 @@ def _function(settings: type[Settings], name: str) -> Callable[..., Any]:
 def _display_options(settings: type[Settings]) -> Iterator[click.Option]:
     """Those that only the command line has."""
     if settings in _PRINTING:
-        yield click.Option(["--json", "as_json"], is_flag=True, help="Print JSON.")
+        yield click.Option(["--json", "as_json"], is_flag=True, help="Print JSON, for another program to read.")
     if settings in (Evaluate, Study):
         layouts = click.Choice(["table", "csv", "markdown", "latex"])
-        yield click.Option(["--format", "layout"], type=layouts, help="How to print.  [default: table]")
-        yield click.Option(["--list-changes"], is_flag=True, help="List words that look-up changed or missed.")
+        yield click.Option(["--format", "layout"], type=layouts, help="How to print the tables.  [default: table]")
+        yield click.Option(
+            ["--list-changes"],
+            is_flag=True,
+            help="Also list the words that were missing, or were found under another form.",
+        )
     yield click.Option(
         ["-q", "--quiet"], is_flag=True, envvar=variable(settings.command, "quiet"), help="Log only problems."
     )

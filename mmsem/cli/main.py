@@ -8,6 +8,7 @@ import sys
 import click
 
 from mmsem.cli.commands import build_command
+from mmsem.cli.help import write_commands
 from mmsem.settings.commands import COMMANDS
 from mmsem.version import VERSION
 
@@ -26,11 +27,18 @@ class _InGivenOrder(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        write_commands(formatter)
+
 
 cli = _InGivenOrder(
     "mmsem",
     commands=[build_command(settings, function) for settings, function in COMMANDS.items()],
-    help="Ground word meaning in photos: fused word vectors, captions and photo search.",
+    help=(
+        "Test whether photos add to what text says about word meaning, build word vectors from both, "
+        "and search and caption photos.\n\nMost commands write one .h5 file, which later commands read. "
+        "`mmsem COMMAND --help` explains a command."
+    ),
     epilog='\b\nShell completion (bash; or zsh_source, fish_source):\n  eval "$(_MMSEM_COMPLETE=bash_source mmsem)"',
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )

@@ -80,6 +80,6 @@ def _parameter(setting: Setting) -> inspect.Parameter:
 
 
 def _documentation(settings_class: type[S], stage: Callable[[S], R]) -> str:
-    """The command's summary, what the stage says that it returns, and a line for each argument and option."""
+    """The command's description, what the stage says that it returns, and a line for each argument and option."""
     listed = [f"    {setting.name}: {setting.declared.help}" for setting in settings_class.declared()]
-    return "\n".join([str(settings_class.__doc__), "", str(inspect.getdoc(stage)), "", "Args:", *listed])
+    return "\n".join([str(inspect.getdoc(settings_class)), "", str(inspect.getdoc(stage)), "", "Args:", *listed])

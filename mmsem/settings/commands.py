@@ -16,27 +16,25 @@ from mmsem.settings.study import Study
 from mmsem.settings.text import Count
 
 # Each command's settings, and the name of its function in the Python API.
-COMMANDS: dict[type[Settings], str] = {
-    Count: "count",
-    Embed: "embed",
-    Encode: "encode",
-    VisualWords: "visual_words",
-    Study: "study",
-    Reduce: "reduce",
-    Topics: "topics",
-    Mix: "mix",
-    Fuse: "fuse",
-    TrainMlbl: "train_mlbl",
-    Evaluate: "evaluate",
-    Report: "write_report",
-    Neighbours: "neighbours",
-    Similarity: "similarity",
-    Caption: "caption",
-    Search: "search",
-    Label: "label",
-    Import: "import_vectors",
-    Export: "export_vectors",
-    Info: "info",
-    Download: "download",
-    DemoData: "demo_data",
+COMMANDS_BY_JOB: dict[str, dict[type[Settings], str]] = {
+    "Prepare text and photos": {
+        Count: "count",
+        Import: "import_vectors",
+        Embed: "embed",
+        Encode: "encode",
+        VisualWords: "visual_words",
+    },
+    "Test models against people": {Study: "study", Evaluate: "evaluate", Report: "write_report"},
+    "Build and use word vectors": {
+        Mix: "mix",
+        Fuse: "fuse",
+        Reduce: "reduce",
+        Topics: "topics",
+        Neighbours: "neighbours",
+        Similarity: "similarity",
+        Export: "export_vectors",
+    },
+    "Search and caption photos": {Search: "search", Label: "label", TrainMlbl: "train_mlbl", Caption: "caption"},
+    "Get and check files": {Info: "info", Download: "download", DemoData: "demo_data"},
 }
+COMMANDS = {settings: function for commands in COMMANDS_BY_JOB.values() for settings, function in commands.items()}

@@ -10,7 +10,7 @@ from typing import ClassVar, Literal, Self
 
 from mmsem.errors import UsageError
 from mmsem.records import Record
-from mmsem.settings.options import option, settings_class
+from mmsem.settings.options import option, running_option, settings_class
 from mmsem.settings.values import OptionalFile, Setting
 
 MAX_SEED = 2**32 - 1
@@ -21,13 +21,17 @@ Precision = Literal["auto", "float32", "bfloat16"]
 
 @settings_class
 class Settings:
-    """The arguments and options of one command. A subclass's docstring is the command's summary."""
+    """The arguments and options of one command. A subclass's docstring is the command's help."""
 
     command: ClassVar[str]
     example: ClassVar[str]  # What follows the command's name.
 
     _: KW_ONLY
-    config: OptionalFile = option(None, "A TOML file, or a shipped config's name.", affects=False)
+    config: OptionalFile = running_option(
+        None,
+        "Take options from this TOML file, or from a built-in one: best, pretrained, bruni2014, song2016 or demo.",
+        affects=False,
+    )
 
     # The options that the caller set, as opposed to a config or the defaults.
     given: frozenset[str] = dataclasses.field(default=frozenset(), init=False)
@@ -35,6 +39,10 @@ class Settings:
     def __post_init__(self) -> None:
         for setting in self.declared():
             object.__setattr__(self, setting.name, setting.checked(getattr(self, setting.name)))
+
+    @classmethod
+    def summary(cls) -> str:
+        return str(cls.__doc__).partition("\n")[0]
 
     @classmethod
     @functools.cache
@@ -92,7 +100,7 @@ class Settings:
 @settings_class
 class Threaded(Settings):
     _: KW_ONLY
-    jobs: int | None = option(
+    jobs: int | None = running_option(
         None, "Threads to use. Default: the CPUs this job is allowed.", least=1, most=4096, affects=False
     )
 
@@ -100,19 +108,21 @@ class Threaded(Settings):
 @settings_class
 class Stage(Threaded):
     _: KW_ONLY
-    force: bool = option(False, "Recompute even if the output is current.", affects=False)
+    force: bool = running_option(False, "Do the work even if the output is up to date.", affects=False)
 
 
 @settings_class
 class Seeded(Stage):
     _: KW_ONLY
-    seed: int = option(0, "Seed of every random choice.", most=MAX_SEED)
+    seed: int = running_option(0, "The seed of every random choice.", most=MAX_SEED)
 
 
 @settings_class
 class OnDevice(Threaded):
     _: KW_ONLY
-    device: Literal["auto", "cpu", "cuda"] = option("auto", "Where torch runs.", affects=False)
+    device: Literal["auto", "cpu", "cuda"] = running_option(
+        "auto", "Where neural networks run. auto takes a GPU if one works.", affects=False
+    )
 
 
 @settings_class
@@ -122,14 +132,16 @@ class RunsModel(OnDevice):
     _: KW_ONLY
     revision: str | None = option(None, "The model's branch, tag or commit on Hugging Face.", metavar="NAME")
     layer: int | None = option(
-        None, "Pool this hidden layer: 0 is the embeddings, and -1 the last.", least=-MAX_LAYERS, most=MAX_LAYERS
+        None, "Use this hidden layer of the model: 0 is its input, and -1 the last.", least=-MAX_LAYERS, most=MAX_LAYERS
     )
-    precision: Precision | Literal["int16"] = option("auto", "The number format; auto is the hardware's fastest.")
+    precision: Precision | Literal["int16"] = running_option(
+        "auto", "The number format. auto is the fastest that the hardware has."
+    )
 
 
 @settings_class
 class OnCluster(Stage):
     _: KW_ONLY
-    scheduler: str | None = option(
-        None, "Run the tasks on Dask: a scheduler's address or file.", affects=False, metavar="ADDRESS"
+    scheduler: str | None = running_option(
+        None, "Spread the work over a Dask cluster: its scheduler's address or file.", affects=False, metavar="ADDRESS"
     )

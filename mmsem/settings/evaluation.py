@@ -5,10 +5,9 @@ from dataclasses import KW_ONLY
 from typing import Literal, Self, get_args
 
 from mmsem.errors import UsageError
-from mmsem.settings.captions import Decoding, Ranking
-from mmsem.settings.common import OUTPUT_HELP
+from mmsem.settings.captions import Decoding, Ranking, captioner_option
 from mmsem.settings.fusion import Tuning
-from mmsem.settings.options import argument, option, settings_class
+from mmsem.settings.options import argument, in_group, option, settings_class
 from mmsem.settings.tables import ReadsBenchmarks, own_options
 from mmsem.settings.values import GivenSpaces, OptionalFile, Parsed, StandIn, TableInputs
 
@@ -28,6 +27,7 @@ _CAPTIONER_OPTIONS = (
     *_DECODING_OPTIONS,
     *_RANKING_OPTIONS,
 )
+_word_option = in_group("Scoring word vectors")
 
 
 def _tasks(items: list[str]) -> tuple[str, ...]:
@@ -39,34 +39,61 @@ def _tasks(items: list[str]) -> tuple[str, ...]:
 
 @settings_class
 class Evaluate(Tuning, Decoding, Ranking):
-    """Score spaces and captioners, or join scores files."""
+    """Score word vectors against people's judgements, or score a captioner.
+
+    With several models, it also tests each one's difference from the first. Given the saved scores of several runs, it
+    joins them into one table. To ask whether photos help, use `study`.
+    """
 
     command = "evaluate"
     example = "text.h5 fused.h5 -b ratings.csv -o scores.h5"
 
     # They stay text, as a score names its model by the path as given.
     artifacts: Parsed[GivenSpaces, tuple[str | StandIn, ...]] = argument(
-        "ARTIFACT", "Spaces, mixed artifacts and captioners; or scores artifacts."
+        "ARTIFACT", "Word vectors, outputs of `mix`, and captioners; or scores that were saved with -o."
     )
-    output: OptionalFile = argument("FILE", OUTPUT_HELP, default=None)
+    output: OptionalFile = argument("FILE", "Also save the scores, for `report`.", default=None)
     _: KW_ONLY
     benchmark: TableInputs = option(
-        (), "Rated pairs, matrices, triplets, norms, categories or relations. Repeatable.", short="-b"
+        (),
+        "People's judgements: rated pairs, a matrix, odd-one-out choices, ratings of single words, categories or "
+        "relations. Repeatable.",
+        short="-b",
     )
-    pairs: Literal["common", "own"] = option("common", "Score what all models cover, or what each does.")
-    folds: int | None = option(None, "Cross-validate a mixed artifact's tuning, by word.", least=3, most=50)
-    concreteness: OptionalFile = option(None, "Ratings from 1 to 5: also score concrete pairs apart.")
-    by_photos: bool = option(False, "Also score apart the pairs whose words both have photos.")
-    resamples: int = option(1000, "Bootstrap draws, where they are needed; 0 is no intervals or tests.", most=100_000)
-    images: OptionalFile = option(None, "Captioner: the images artifact to score on.", metavar="IMAGES")
-    split: str = option("test", "Captioner: train, dev, test or all.", metavar="NAME")
-    tasks: Parsed[str | Iterable[str], tuple[Task, ...]] = option(
-        _TASKS, "Captioner: which scores to compute.", metavar="LIST", parse=_tasks
+    pairs: Literal["common", "own"] = _word_option(
+        "common", "common scores the items that every model has words for. own scores each model on all that it has."
     )
-    baseline: Literal["bank", "mean-photo"] = option(
-        "bank", "Captioner: what a caption's score is measured against; the papers use mean-photo."
+    folds: int | None = _word_option(
+        None,
+        "For an output of `mix`: score each of this many groups of words with weights tuned on the others.",
+        least=3,
+        most=50,
     )
-    coco_results: OptionalFile = option(None, "Captioner: also save its captions as COCO JSON.", affects=False)
+    concreteness: OptionalFile = _word_option(
+        None, "Words' concreteness, from 1 to 5: also score the concrete pairs apart."
+    )
+    by_photos: bool = _word_option(False, "Also score apart the pairs whose words both have photos.")
+    resamples: int = option(
+        1000, "Bootstrap draws, for the intervals that need them. 0 gives no intervals or tests.", most=100_000
+    )
+    images: OptionalFile = captioner_option(
+        None, "The captioned photos to score on, from `encode` or `visual-words`.", metavar="IMAGES"
+    )
+    split: str = captioner_option("test", "Which of those photos: train, dev, test or all.", metavar="NAME")
+    tasks: Parsed[str | Iterable[str], tuple[Task, ...]] = captioner_option(
+        _TASKS,
+        "Which scores to compute. sampled is the papers' BLEU, of captions drawn at random.",
+        metavar="LIST",
+        parse=_tasks,
+    )
+    baseline: Literal["bank", "mean-photo"] = captioner_option(
+        "bank",
+        "To rank captions, compare each one's probability with that for many training photos (bank), or for the mean "
+        "photo, as the papers do.",
+    )
+    coco_results: OptionalFile = captioner_option(
+        None, "Also save the captions as COCO's JSON, for other scoring tools.", affects=False
+    )
 
     def for_joining(self) -> Self:
         """Without the options that do not apply to scores files."""

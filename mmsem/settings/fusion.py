@@ -9,12 +9,14 @@ from typing import Self
 
 from mmsem.errors import UsageError
 from mmsem.settings.common import OUTPUT_HELP, Seeded
-from mmsem.settings.options import argument, option, settings_class
+from mmsem.settings.options import argument, in_group, option, settings_class
 from mmsem.settings.semantics import Level, Rank
 from mmsem.settings.tables import ReadsBenchmarks, own_options
 from mmsem.settings.values import File, Files, OptionalFile, Parsed
 
 _DECIMALS = 6
+_tuning_option = in_group("Tuning")
+_fixing_option = in_group("Choosing by hand")
 
 
 def _weights(items: list[str]) -> tuple[float, ...]:
@@ -35,37 +37,66 @@ def _ranks(items: list[str]) -> tuple[Rank, ...]:
 @settings_class
 class Searching(Seeded):
     _: KW_ONLY
-    weight_step: float = option(0.05, "Step between the text weights tried.", least=0.005, most=1)
-    tie: float = option(0.001, "Within this of the best score, take the highest text weight.", most=1)
+    weight_step: float = _tuning_option(
+        0.05, "Try the text's weights from 0 to 1 in steps of this size.", least=0.005, most=1
+    )
+    tie: float = _tuning_option(
+        0.001, "Among the choices within this of the best score, take the one with the most text.", most=1
+    )
 
 
 @settings_class
 class Tuning(Searching, ReadsBenchmarks):
     _: KW_ONLY
-    tune: OptionalFile = option(None, "Choose the fusion on this development benchmark.", metavar="BENCHMARK")
-    hold_out: Files = option((), "A test benchmark whose items tuning must not see. Repeatable.")
+    tune: OptionalFile = option(
+        None,
+        "Choose the weights that best fit these judgements. Report scores on other judgements.",
+        metavar="BENCHMARK",
+    )
+    hold_out: Files = _tuning_option(
+        (), "Judgements that you will test on: leave their items out of tuning. Repeatable."
+    )
 
 
 @settings_class
 class Fuse(Tuning):
-    """Write one table of fused word vectors."""
+    """Join each word's text and visual vectors into one, ready to use.
+
+    It takes the output of `mix`, and decides how much each source counts. With --tune it chooses what best fits your
+    judgements; without, it takes weights that suit most tasks.
+    """
 
     command = "fuse"
     example = "mixed.h5 --tune dev-ratings.csv -o fused.h5"
 
-    mixed: File = argument("MIXED", "A mixed artifact.")
+    mixed: File = argument("MIXED", "The output of `mix`.")
     output: File = argument("FILE", OUTPUT_HELP)
     _: KW_ONLY
-    level: Level | None = option(None, "Fuse features or scores. Default: tuned, or else score.")
-    rank: Rank | None = option(None, "Mixing rank; full is no mixing. Default: tuned, or else full.", least=1)
-    text_weight: float | None = option(None, "From 0 to 1. Default: tuned, or else by what was added.", most=1)
-    weights: Parsed[str | Iterable[float] | None, tuple[float, ...] | None] = option(
-        None, "Each block's weight, the text's first, such as 0.4,0.15,0.45.", metavar="LIST", parse=_weights
+    level: Level | None = _fixing_option(
+        None, "feature weighs the two vectors, and score weighs their similarities. Default: tuned, or else score."
     )
-    block_ranks: Parsed[str | Iterable[Rank] | None, tuple[Rank, ...] | None] = option(
-        None, "The axes that each block keeps, such as full,128,64.", metavar="LIST", parse=_ranks
+    rank: Rank | None = _fixing_option(
+        None,
+        "First keep only this many of the axes that the sources share. full skips that step. Default: tuned, or else "
+        "full.",
+        least=1,
     )
-    max_dim: int | None = option(None, "Project a wider result onto this many columns.", least=1)
+    text_weight: float | None = _fixing_option(
+        None,
+        "How much the text counts, from 0 to 1. Default: tuned, or else 0.85 beside visual words and 0.7 beside a "
+        "network's features.",
+        most=1,
+    )
+    weights: Parsed[str | Iterable[float] | None, tuple[float, ...] | None] = _fixing_option(
+        None,
+        "A weight for each source, in the order given to `mix`, such as 0.4,0.15,0.45.",
+        metavar="LIST",
+        parse=_weights,
+    )
+    block_ranks: Parsed[str | Iterable[Rank] | None, tuple[Rank, ...] | None] = _fixing_option(
+        None, "How many axes each source keeps, such as full,128,64.", metavar="LIST", parse=_ranks
+    )
+    max_dim: int | None = option(None, "Shorten the result to at most this many columns.", least=1)
 
     @property
     def is_by_block(self) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY
 from typing import Literal, Self
 
 from mmsem.settings.exchange import ReadsVectors
-from mmsem.settings.options import argument, option, settings_class
+from mmsem.settings.options import argument, option, reading_option, settings_class
 from mmsem.settings.photos import ReadsDatasets
 from mmsem.settings.tables import ReadsBenchmarks, ReadsTables, own_options
 from mmsem.settings.text import ReadsCorpora
@@ -23,17 +23,29 @@ _READING_OPTIONS = {name for names in _OPTIONS.values() for name in names}
 
 @settings_class
 class Info(ReadsBenchmarks, ReadsDatasets, ReadsCorpora, ReadsVectors):
-    """Show what an artifact holds, or how any input would be read."""
+    """Show how a file would be read, or what an .h5 file holds.
+
+    Use it to check your columns, labels and encoding before a long run. It takes the same options for reading as the
+    command that will use the file.
+    """
 
     command = "info"
     example = "ratings.csv"
 
-    file: File = argument("FILE", "An artifact, corpus, photo data set, benchmark, vector file or word list.")
+    file: File = argument(
+        "FILE", "A text, a photo data set, judgements, word vectors, a word list, or any .h5 file of mmsem's."
+    )
     _: KW_ONLY
-    read_as: Literal["auto", "corpus", "photos", "benchmark", "vectors", "list"] = option("auto", "What FILE is for.")
-    format: str = option("auto", "A corpus's or a vector file's format, as for count or import.", metavar="NAME")  # type: ignore[assignment]
-    encoding: str = option("auto", "The text encoding, such as cp1250.", metavar="NAME")
-    column: str | None = option(None, "A word list's column: its heading, or its number from 1.", metavar="NAME")
+    read_as: Literal["auto", "corpus", "photos", "benchmark", "vectors", "list"] = option(
+        "auto", "What the file is for, if that is guessed wrongly. benchmark means judgements."
+    )
+    format: str = reading_option(
+        "auto", "A corpus's or a vector file's format, as for count or import.", metavar="NAME"
+    )  # type: ignore[assignment]
+    encoding: str = reading_option("auto", "The text encoding, such as cp1250.", metavar="NAME")
+    column: str | None = reading_option(
+        None, "A word list's column: its heading, or its number from 1.", metavar="NAME"
+    )
 
     def implied_role(self) -> str | None:
         """What the caller says that the file is for: outright, or by options that suit nothing else."""

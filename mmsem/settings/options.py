@@ -4,12 +4,16 @@ That one declaration gives the flag, its help, the variable, the config key and 
 """
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar, dataclass_transform
 
 T = TypeVar("T")
+MAIN_GROUP = "Options"
+READING_GROUP = "How the files are read"
+RUNNING_GROUP = "Running"
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class Declaration:
     affects: bool = True  # Whether it can change the result, and so enters the digest.
     least: float = 0
     most: float = math.inf
+    group: str = MAIN_GROUP  # The heading under which the help lists it.
     short: str | None = None
     parse: Callable[[list[str]], object] | None = None  # For a comma-separated list: from its items to its value.
 
@@ -31,12 +36,24 @@ def option(
     least: float = 0,
     most: float = math.inf,
     affects: bool = True,
+    group: str = MAIN_GROUP,
     short: str | None = None,
     metavar: str | None = None,
     parse: Callable[[list[str]], object] | None = None,
 ) -> Any:
-    declaration = Declaration(help, metavar, affects=affects, least=least, most=most, short=short, parse=parse)
+    declaration = Declaration(
+        help, metavar, affects=affects, least=least, most=most, group=group, short=short, parse=parse
+    )
     return dataclasses.field(default=default, metadata={"declaration": declaration})
+
+
+def in_group(heading: str) -> Callable[..., Any]:
+    """`option`, for those that the help lists under this heading."""
+    return functools.partial(option, group=heading)
+
+
+reading_option = in_group(READING_GROUP)
+running_option = in_group(RUNNING_GROUP)
 
 
 def argument(metavar: str, help: str, *, default: object = dataclasses.MISSING) -> Any:

@@ -10,12 +10,18 @@ from mmsem.settings.values import File, Names
 
 @settings_class
 class Neighbours(Threaded):
-    """List the words nearest to a word."""
+    """List the words that are most similar to a word.
+
+    Similarity is the cosine of two vectors: 1 if they point the same way, and near 0 if they are unrelated.
+    """
 
     command = "neighbours"
     example = "fused.h5 dog beach -n 5"
 
-    space: File = argument("SPACE", "A counts, images or vectors artifact.")
+    space: File = argument(
+        "SPACE",
+        "Word vectors: a file from `count`, `import`, `embed`, `reduce` or `fuse`; or labelled photos from `encode`.",
+    )
     words: Names = argument("WORD", "The words to look up.")
     _: KW_ONLY
     number: int = option(10, "Neighbours per word.", least=1, short="-n")
@@ -23,10 +29,16 @@ class Neighbours(Threaded):
 
 @settings_class
 class Similarity(Threaded, ReadsWordColumns):
-    """Print cosines for a file of pairs, or a matrix for a word list."""
+    """Print the similarities of word pairs, or a matrix for a word list.
+
+    The output is CSV. Similarity is the cosine of two vectors. A word with no vector gets empty cells.
+    """
 
     command = "similarity"
     example = "fused.h5 stimuli.txt > matrix.csv"
 
-    space: File = argument("SPACE", "A counts, images or vectors artifact.")
+    space: File = argument(
+        "SPACE",
+        "Word vectors: a file from `count`, `import`, `embed`, `reduce` or `fuse`; or labelled photos from `encode`.",
+    )
     file: File = argument("FILE", "A table of word pairs, or a word list.")

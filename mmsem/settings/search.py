@@ -14,13 +14,19 @@ WORD_MARK = "{}"
 
 @settings_class
 class Search(Ranking):
-    """Find the photos that a word or a sentence describes."""
+    """Find the photos that a word or a sentence describes.
+
+    Photos that were encoded with `--config pretrained` can be searched as they are. For any others, first name a model
+    that links words to photos.
+    """
 
     command = "search"
     example = 'images.h5 "a dog in the snow"'
 
-    model: OptionalFile = argument("[MODEL]", "A captioner or a mixed artifact. Without one, the photos' encoder.")
-    images: File = argument("IMAGES", "The images artifact to search. With a MODEL, it may be a folder of photos.")
+    model: OptionalFile = argument(
+        "[MODEL]", "The output of `train-mlbl` or `mix`. Leave it out to use the model that encoded the photos."
+    )
+    images: File = argument("IMAGES", "The photos, from `encode`. With a MODEL, a folder of photos works too.")
     text: Parsed[str | None, str] = argument("TEXT", "What to look for.", default=None)
     _: KW_ONLY
     number: int = option(10, "Photos to list.", least=1, short="-n")
@@ -33,15 +39,21 @@ class Search(Ranking):
 
 @settings_class
 class Label(ReadsTerms, OnDevice):
-    """List the words that best fit each photo."""
+    """List the words that best fit each photo.
+
+    With the output of `mix`, even a word that had no photos can be chosen. With an image-text model, list the words to
+    choose among with --words.
+    """
 
     command = "label"
     example = "mixed.h5 holiday/ --words objects.txt"
 
-    model: Parsed[PathLike, str] = argument("MODEL", "A mixed artifact, or an image-text model's name or folder.")
-    photos: Files = argument("PHOTO", "Photo files, folders, tar shards and Parquet files; or images artifacts.")
+    model: Parsed[PathLike, str] = argument(
+        "MODEL", "The output of `mix`; or the name or folder of an image-text model, such as SigLIP."
+    )
+    photos: Files = argument("PHOTO", "Photo files, folders, tar shards or Parquet files; or outputs of `encode`.")
     _: KW_ONLY
-    words: WordInputs = option((), "A word list or a benchmark: choose among its words. Repeatable.")
+    words: WordInputs = option((), "Choose among the words of this list, or of these judgements. Repeatable.")
     number: int = option(5, "Words per photo.", least=1, short="-n")
     prompt: str = option("a photo of a {}", "Image-text models: the text for a word, which takes the place of {}.")
     revision: str | None = option(None, "Image-text models: the branch, tag or commit.", metavar="NAME")

@@ -6,7 +6,7 @@ from typing import Literal
 
 from mmsem.records import Record
 from mmsem.settings.common import Settings
-from mmsem.settings.options import option, settings_class
+from mmsem.settings.options import reading_option, settings_class
 from mmsem.settings.values import Names, OptionalFile, Parsed
 
 ColumnList = Parsed[str | Iterable[str] | None, tuple[str, ...] | None]
@@ -16,34 +16,42 @@ Separator = Literal["auto", "tab", "comma", "semicolon", "bar", "colon", "space"
 @settings_class
 class ReadsTables(Settings):
     _: KW_ONLY
-    encoding: str = option("auto", "The text encoding of tables, such as cp1250.", metavar="NAME")
-    separator: Separator = option("auto", "What stands between a table's cells.")
-    quotes: Literal["auto", "yes", "no"] = option("auto", "Whether quotation marks wrap a table's cells, as in CSV.")
-    sheet: str | None = option(None, "The sheet of a workbook.", metavar="NAME")
+    encoding: str = reading_option("auto", "The text encoding of tables, such as cp1250.", metavar="NAME")
+    separator: Separator = reading_option("auto", "What stands between a table's cells.")
+    quotes: Literal["auto", "yes", "no"] = reading_option(
+        "auto", "Whether quotation marks wrap a table's cells, as in CSV."
+    )
+    sheet: str | None = reading_option(None, "The sheet of a workbook.", metavar="NAME")
 
 
 @settings_class
 class ReadsWordColumns(ReadsTables):
     _: KW_ONLY
-    header: Literal["auto", "yes", "no"] = option("auto", "Whether a table has a row of headings.")
-    word_columns: ColumnList = option(None, "The words' columns, by name or number.", metavar="LIST", parse=tuple)
+    header: Literal["auto", "yes", "no"] = reading_option("auto", "Whether a table has a row of headings.")
+    word_columns: ColumnList = reading_option(
+        None, "The words' columns, by name or number.", metavar="LIST", parse=tuple
+    )
 
 
 @settings_class
 class ReadsJudgements(ReadsWordColumns):
     _: KW_ONLY
-    score_column: Names = option((), "The ratings' column, by name or number. Repeatable.", metavar="NAME")
-    rater_columns: ColumnList = option(
+    score_column: Names = reading_option((), "The ratings' column, by name or number. Repeatable.", metavar="NAME")
+    rater_columns: ColumnList = reading_option(
         None, "Columns of ratings to average, such as 3-12.", metavar="LIST", parse=tuple
     )
-    distances: bool | None = option(None, "A higher rating means less alike. Default: as its heading or diagonal says.")
-    repeats: Literal["auto", "average", "keep"] = option("auto", "What to do with several rows for one pair.")
-    class_column: str | None = option(None, "Categories: the classes' column.", metavar="NAME")
-    choice_column: str | None = option(None, "Triplets: the column that gives the choice.", metavar="NAME")
-    choice: Literal["auto", "odd", "closest"] = option(
+    distances: bool | None = reading_option(
+        None, "A higher rating means less alike. Default: as its heading or diagonal says."
+    )
+    repeats: Literal["auto", "average", "keep"] = reading_option("auto", "What to do with several rows for one pair.")
+    class_column: str | None = reading_option(None, "Categories: the classes' column.", metavar="NAME")
+    choice_column: str | None = reading_option(None, "Triplets: the column that gives the choice.", metavar="NAME")
+    choice: Literal["auto", "odd", "closest"] = reading_option(
         "auto", "Triplets: people picked the odd one out, or the closest to the first."
     )
-    item_names: OptionalFile = option(None, "The names of items that a benchmark only numbers, from 0.")
+    item_names: OptionalFile = reading_option(
+        None, "If the judgements only number their items: a file with their names, one a line, from item 0."
+    )
 
     def recorded(self) -> Record:
         """One score column is recorded as text, so that runs still join with those of earlier versions."""
@@ -56,8 +64,8 @@ class ReadsJudgements(ReadsWordColumns):
 @settings_class
 class ReadsBenchmarks(ReadsJudgements):
     _: KW_ONLY
-    kind: Literal["auto", "pairs", "matrix", "categories", "relations", "norms", "triplets"] = option(
-        "auto", "What the benchmarks hold."
+    kind: Literal["auto", "pairs", "matrix", "categories", "relations", "norms", "triplets"] = reading_option(
+        "auto", "The kind of judgements."
     )
 
 
@@ -66,7 +74,7 @@ class ReadsTerms(ReadsJudgements):
     """For files that may be word lists or benchmarks, of which only the words are wanted."""
 
     _: KW_ONLY
-    kind: Literal["auto", "list", "pairs", "matrix", "categories", "relations", "norms", "triplets"] = option(
+    kind: Literal["auto", "list", "pairs", "matrix", "categories", "relations", "norms", "triplets"] = reading_option(
         "auto", "What the files of words hold."
     )
 

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from mmsem.datasets import downloads
+from mmsem.datasets.downloads import catalogue
+from mmsem.datasets.downloads.fetching import Source, fetch
 from mmsem.errors import MmsemError, UsageError, suggest
 from mmsem.pretrained.hub import download_model
 from mmsem.runtime import files
@@ -16,22 +17,22 @@ _NOTICE = "A synthetic world, written by `mmsem demo-data`. Scores on it say not
 @command(Download)
 def download(settings: Download) -> Path:
     """Returns the data folder."""
-    known = [*downloads.SOURCES, "encoder"]
+    known = [*catalogue.SOURCES, "encoder"]
     for name in settings.names:
         if name not in known:
             raise UsageError(f"There is no data set '{name}'. {suggest(name, known)}")
-    _fetch_all([source for name in settings.names for source in downloads.SOURCES.get(name, [])], settings.to)
+    _fetch_all([source for name in settings.names for source in catalogue.SOURCES.get(name, [])], settings.to)
     if "encoder" in settings.names:
         log.info("%s is in %s.", settings.model, download_model(settings.model, settings.revision))
     return settings.to
 
 
-def _fetch_all(sources: list[downloads.Source], folder: Path) -> None:
+def _fetch_all(sources: list[Source], folder: Path) -> None:
     """One dead address does not hold up the rest."""
     failures = []
     for source in sources:
         try:
-            downloads.fetch(source, folder)
+            fetch(source, folder)
         except MmsemError as error:
             failures.append(str(error))
     if failures:

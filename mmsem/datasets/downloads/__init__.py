@@ -1,0 +1,1 @@
+"""Fetching public data sets into a data folder."""
