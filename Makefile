@@ -49,7 +49,7 @@ $(VENV)/installed-%: $(VENV)/installed
 	touch $@
 
 test: $(VENV)/installed-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 check: $(VENV)/installed-dev
 	$(BIN)/ruff check .

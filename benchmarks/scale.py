@@ -12,7 +12,7 @@ import numpy as np
 
 import mmsem as api
 from benchmarks import inputs
-from benchmarks.measure import MMSEM, mmsem, row, shell, stored
+from benchmarks.measure import MMSEM, Absent, mmsem, row, shell, stored
 from mmsem.artifacts.hdf5.writing import Blocks
 from mmsem.datasets.photos.photo import Photo
 from mmsem.matrices import Matrix, csr
@@ -114,4 +114,24 @@ def workbook(setup: Namespace) -> Iterator[str]:
     yield row("Reading 1,000 rows of a workbook, without and with a formatted last column", plain, formatted)
 
 
-CASES = [run, paper_size, added_photos, busy_node, zipped, workbook]
+def queries(setup: Namespace) -> Iterator[str]:
+    """Many questions at once, of raw counts and of fused vectors."""
+    for name in ("text", "fused"):
+        path = setup.work / f"run/{name}.h5"
+        if not path.exists():
+            raise Absent("the output of the case `run`")
+        listed = [word for word in stored(path, "words") if word.isalpha()][:5000]
+        (setup.work / "list.txt").write_text("\n".join(listed))
+        random = np.random.default_rng(0)
+        pairs = random.permutation(np.column_stack(np.triu_indices(len(listed), 1)))[:200_000]
+        ratings = "".join(f"{listed[a]}\t{listed[b]}\t{random.random():.3f}\n" for a, b in pairs)
+        (setup.work / "pairs.tsv").write_text(ratings)
+        neighbours = mmsem("neighbours", path, *listed[:1000])
+        similarity = mmsem("similarity", path, setup.work / "list.txt", "> /dev/null")
+        evaluate = mmsem("evaluate", path, "-b", setup.work / "pairs.tsv")
+        yield row(
+            f"{name}: 1,000 words' neighbours; 5,000 words' matrix; 200,000 pairs", neighbours, similarity, evaluate
+        )
+
+
+CASES = [run, queries, paper_size, added_photos, busy_node, zipped, workbook]

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Submits one run as SLURM jobs, each starting when those it needs have succeeded.
 # Usage: configs/slurm-chain.sh CONFIG CORPUS DATASET TUNE BENCHMARK OUT
-# Set PHOTO_STAGE=visual-words for the paper's features. SBATCH_PARTITION, SBATCH_TIMELIMIT and
-# SBATCH_MEM_PER_NODE reach sbatch as usual.
+# Set PHOTO_STAGE=visual-words for the paper's features, and EMBED=1 to add pretrained word vectors.
+# SBATCH_PARTITION, SBATCH_TIMELIMIT and SBATCH_MEM_PER_NODE reach sbatch as usual.
 set -euo pipefail
 config=$1 corpus=$2 dataset=$3 tune=$4 benchmark=$5 out=$6
 mkdir -p "$out"
@@ -20,7 +20,13 @@ submit() {
 
 text=$(submit "" count "$corpus" -o "$out/text.h5")
 images=$(submit "" "${PHOTO_STAGE:-encode}" "$dataset" -o "$out/images.h5")
-mixed=$(submit "$text:$images" mix "$out/text.h5" "$out/images.h5" -o "$out/mixed.h5")
+blocks=("$out/text.h5" "$out/images.h5")
+ready=$text:$images
+if [ -n "${EMBED:-}" ]; then
+  ready+=:$(submit "$text" embed "$out/text.h5" "$tune" "$benchmark" -o "$out/words.h5")
+  blocks+=("$out/words.h5")
+fi
+mixed=$(submit "$ready" mix "${blocks[@]}" -o "$out/mixed.h5")
 fused=$(submit "$mixed" fuse "$out/mixed.h5" --tune "$tune" -o "$out/fused.h5")
 captioner=$(submit "$images" train-mlbl "$out/images.h5" -o "$out/captioner.h5")
 submit "$fused:$captioner" evaluate "$out/text.h5" "$out/fused.h5" "$out/captioner.h5" \

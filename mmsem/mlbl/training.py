@@ -12,7 +12,6 @@ from mmsem.mlbl.captions import SPECIAL, CaptionedPhotos, Captions, Split, choos
 from mmsem.mlbl.checkpoints import Checkpoints
 from mmsem.mlbl.embeddings import starting_embeddings
 from mmsem.mlbl.inputs import Standardiser
-from mmsem.mlbl.model import LogBilinear
 from mmsem.mlbl.optimisation import initial_model
 from mmsem.mlbl.options import TrainingPlan
 from mmsem.mlbl.trained import Shape, TrainedCaptioner, TrainedModel
@@ -21,7 +20,9 @@ from mmsem.runtime.progress import log
 from mmsem.space import Space
 
 _BANK_PHOTOS = 1000  # Ranking captions scores each against all of these.
-_SHORTLIST_SHARE_OF_EPOCHS = 1 / 5  # It starts from the full model's weights, so it has little left to learn.
+_MANY_CAPTIONS = 15_000
+_SHORTLIST_HASTE = 3  # The shortlist model gets this many times fewer epochs,
+_SHORTLIST_RESTRAINT = 0.6  # and this share of the dropout and the weight decay.
 _MAX_CAPTION_WORDS = 100  # One very long training caption must not slow down all decoding.
 
 
@@ -50,15 +51,15 @@ def train_captioner(
     dev_split = None if dev is None else encode_split(dev, words, standardiser)
     log.info("Training on %d captions of %d photos, with %d words.", len(captions), len(photos), len(words))
 
-    def fit(network: LogBilinear, plan: TrainingPlan) -> TrainedModel:
+    def fit(shape: Shape, plan: TrainingPlan) -> TrainedModel:
+        network = initial_model(shape, captions, plan, start)
         return _fit(Trainer(network, train_split, plan, device), dev_split, checkpoints)
 
     shape = Shape(plan.model, len(words), train_split.features.shape[1], plan.context, plan.dim, plan.layers)
-    model = fit(initial_model(shape, captions, plan, start), plan)
+    model = fit(shape, plan)
     shortlist = None
     if not shape.additive:
-        short_plan = dataclasses.replace(plan, epochs=math.ceil(plan.epochs * _SHORTLIST_SHARE_OF_EPOCHS))
-        shortlist = fit(_shortlist_start(shape, model, captions, plan), short_plan)
+        shortlist = fit(shape.for_shortlists(), _shortlist_plan(plan, len(captions)))
     return TrainedCaptioner(
         words=words,
         min_count=plan.min_count,
@@ -93,11 +94,17 @@ def _shuffled_share(photos: int, plan: TrainingPlan) -> np.ndarray:
     return order[:count]
 
 
-def _shortlist_start(shape: Shape, full: TrainedModel, captions: Captions, plan: TrainingPlan) -> LogBilinear:
-    """The full model without the parts that keep it from being additive."""
-    network = initial_model(shape.for_shortlists(), captions, plan, None)
-    network.load_weights({name: full.weights.get(name, values) for name, values in network.weights().items()})
-    return network
+def _shortlist_plan(plan: TrainingPlan, captions: int) -> TrainingPlan:
+    """With many captions, so simple a model does as well in fewer epochs, if it takes larger steps with less noise."""
+    if captions < _MANY_CAPTIONS:
+        return plan
+    return dataclasses.replace(
+        plan,
+        epochs=math.ceil(plan.epochs / _SHORTLIST_HASTE),
+        dropout=plan.dropout * _SHORTLIST_RESTRAINT,
+        weight_decay=plan.weight_decay * _SHORTLIST_RESTRAINT,
+        learning_rate=plan.learning_rate / _SHORTLIST_RESTRAINT,
+    )
 
 
 def _fit(trainer: Trainer, dev: Split | None, checkpoints: Checkpoints) -> TrainedModel:

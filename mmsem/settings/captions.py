@@ -41,21 +41,21 @@ class TrainMlbl(Seeded, Guided):
     labels: Literal["ngram", "kneser-ney", "skip-gram"] = _examples_option(
         "ngram", "ngram learns from the next word. kneser-ney and skip-gram are Song & Yoo's two ways to smooth that."
     )
-    context: int = _network_option(10, "Predict each word from this many words before it.", least=1, most=32)
+    context: int = _network_option(8, "Predict each word from this many words before it.", least=1, most=32)
     embeddings: OptionalFile = _network_option(
         None, "Start the model's word vectors from these, and not at random.", metavar="SPACE"
     )
-    epochs: int = option(14, "At most this many passes over the captions.", least=1)
+    epochs: int = option(15, "At most this many passes over the captions.", least=1)
     patience: int = _learning_option(3, "Stop after this many passes with no gain on the development photos.", least=1)
-    dim: int = _network_option(256, "The length of the model's word vectors.", least=1, most=4096)
+    dim: int = _network_option(192, "The length of the model's word vectors.", least=1, most=4096)
     layers: int = _network_option(3, "For --model deep: its number of layers.", least=1, most=32)
     dropout: float = _learning_option(
-        0.45,
+        0.36,
         "The share of values that each update ignores, so that the model cannot learn the photos by heart.",
         most=0.95,
     )
-    learning_rate: float = _learning_option(0.002, "The largest step size of the AdamW optimiser.", least=1e-07, most=1)
-    weight_decay: float = _learning_option(0.4, "How strongly weights are pulled toward zero.", most=10)
+    learning_rate: float = _learning_option(0.003, "The largest step size of the AdamW optimiser.", least=1e-07, most=1)
+    weight_decay: float = _learning_option(0.3, "How strongly weights are pulled toward zero.", most=10)
     batch_size: int = _learning_option(64, "Captions per update.", least=1)
     min_count: int = _examples_option(5, "Treat words that occur fewer times as unknown.", least=1)
     discount: float = _examples_option(

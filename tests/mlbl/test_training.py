@@ -116,9 +116,15 @@ def test_a_resumed_run_ends_alike_and_leaves_its_checkpoint_alone():
     untouched = copy.deepcopy(first_epoch)
     later = Checkpoints(first_epoch)
     resumed = train(checkpoints=later, model="deep", epochs=3)
-    assert [name for name, _ in later.states] == ["deep"] * 3 + ["b"]
+    assert [name for name, _ in later.states] == ["deep"] * 3 + ["b"] * 3
     np.testing.assert_equal(dataclasses.asdict(resumed), dataclasses.asdict(whole))
     np.testing.assert_equal(first_epoch, untouched)
+
+
+def test_with_many_captions_the_shortlist_model_gets_a_third_of_the_epochs(monkeypatch):
+    monkeypatch.setattr("mmsem.mlbl.training._MANY_CAPTIONS", 16)
+    trained = train(model="deep", epochs=6)
+    assert (len(trained.model.train_perplexity), len(trained.shortlist.train_perplexity)) == (6, 2)
 
 
 def test_a_captioner_captions_and_searches_raw_features():
