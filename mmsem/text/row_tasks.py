@@ -20,7 +20,7 @@ _COPIES_OF_COUNTS = 2  # Those before a segment, and those after it.
 
 # Time, in units of adding one context to a row.
 _WORK_PER_TOKEN = 8  # Finding a token, sorting it and fetching its window.
-_WORK_PER_CELL = 3  # Moving a count out of the accumulator.
+_WORK_PER_CELL = 6  # Moving a count out of the accumulator.
 _WORK_PER_ROW = 1
 _TASKS_PER_WORKER = 3  # More would even out the finish, but each task reads the whole stream.
 

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ MAX_SHARD_BYTES = 2**26  # Bounds the table of types that a task builds and send
 _MIN_SHARD_BYTES = 2**20  # Below this, merging a task's types costs more than sharing the work saves.
 _SHARDS_PER_WORKER = 2  # So that a worker that finishes early finds more to do.
 _BATCHES_PER_SHARD = 8  # Whole files may be compressed, and then hold several times their size in text.
+_TYPES_PER_ROOT_BYTE = 40  # As in English Wikipedia.
+_MOST_EXPECTED_TYPES = 10**6  # A guess must not take much memory.
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,13 @@ def scan_corpus(
     shards = [shard for path in paths for shard in plan_shards(path, reading, shard_bytes)]
     batches = list(_batches(shards, shard_bytes // _BATCHES_PER_SHARD))
     scan = functools.partial(_scan_batch, reading=reading, boundary=boundary, scratch=scratch)
-    return _merge(_run(scan, batches, pool))
+    return _merge(_run(scan, batches, pool), _expected_types(shards))
+
+
+def _expected_types(shards: list[Shard]) -> int:
+    """By Heaps' law. A table that is large enough from the start never has to hash its types again."""
+    size = sum(shard.size for shard in shards)
+    return min(_MOST_EXPECTED_TYPES, _TYPES_PER_ROOT_BYTE * math.isqrt(size))
 
 
 def _shard_bytes(paths: Sequence[Path], workers: int) -> int:
@@ -95,8 +104,8 @@ def _run(scan: Callable[[list[Shard]], list[_Part]], batches: list[list[Shard]],
             yield from next(from_workers)
 
 
-def _merge(parts: Iterable[_Part]) -> ScannedCorpus:
-    table = TypeTable()
+def _merge(parts: Iterable[_Part], expected_types: int) -> ScannedCorpus:
+    table = TypeTable(expected_types)
     spools = []
     counts = np.zeros(1, np.int64)
     files = []
@@ -121,7 +130,8 @@ def _scan_batch(shards: list[Shard], reading: CorpusReading, boundary: str, scra
             tagged = bool(layout and layout.tagging)
             if not writers or writers[-1].tagged != tagged:
                 tokenizer = "whitespace" if tagged else reading.tokenizer
-                writers.append(_SpoolWriter(scratch, Scanner(tokenizer, boundary), tagged))
+                scanner = Scanner(tokenizer, boundary, 0 if writers else _expected_types(shards))
+                writers.append(_SpoolWriter(scratch, scanner, tagged))
             if shard.opens_file:  # No window reaches from one file into the next.
                 blocks = itertools.chain([DOCUMENT_END.encode()], blocks)
             if shard.opens_file and layout:

@@ -54,8 +54,8 @@ def words_in(text: str) -> list[str]:
 class Scanner:
     """Turns UTF-8 text into ids in a table of word types. Id 0 is a boundary."""
 
-    def __init__(self, tokenizer: str = "unicode", boundary: str = "line") -> None:
-        self.types = TypeTable()
+    def __init__(self, tokenizer: str = "unicode", boundary: str = "line", expected_types: int = 0) -> None:
+        self.types = TypeTable(expected_types)
         self.too_long = 0  # Tokens skipped for having more than MAX_TOKEN_BYTES.
         self._classes = _character_classes(tokenizer, boundary)
         self._edge_buffer = np.empty(0, np.uint32)
