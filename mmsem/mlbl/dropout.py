@@ -25,9 +25,8 @@ class Dropout(nn.Module):
     def forward(self, values: Tensor) -> Tensor:
         if not self.training or not self.threshold:
             return values
-        keep = _random_bytes(values) >= self.threshold
         scale = _BYTE_VALUES / (_BYTE_VALUES - self.threshold)  # Keeps the mean.
-        factors = keep.view(torch.uint8).to(values.dtype).mul_(scale)
+        factors = _random_bytes(values).to(values.dtype).ge_(self.threshold).mul_(scale)  # Booleans would be slower.
         return values * factors
 
 

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -36,6 +37,17 @@ def initial_model(shape: Shape, captions: Captions, plan: TrainingPlan, embeddin
     return model
 
 
+class _Group(NamedTuple):
+    """One part of each of the parameters that share a weight decay, as views."""
+
+    members: list[int]  # The parameters' numbers.
+    spans: list[slice]
+    values: list[Tensor]
+    means: list[Tensor]
+    mean_squares: list[Tensor]
+    weight_decay: float
+
+
 class AdamW:
     """Each parameter is cut into `parts`, so that as many threads can update the model at once."""
 
@@ -45,20 +57,37 @@ class AdamW:
         # The running means of each gradient and of its square. Shape (2, values).
         self.moments = {name: values.new_zeros(2, values.numel()) for name, values in model.named_parameters()}
         # Only matrices decay, not biases or the norms' gains.
-        is_matrix = np.array([parameter.ndim > 1 for parameter in model.parameters()])
-        self._groups = [(np.flatnonzero(is_matrix).tolist(), weight_decay), (np.flatnonzero(~is_matrix).tolist(), 0.0)]
+        matrices = [number for number, parameter in enumerate(model.parameters()) if parameter.ndim > 1]
+        vectors = [number for number, parameter in enumerate(model.parameters()) if parameter.ndim == 1]
+        self._groups = [
+            (self._group(part, matrices, weight_decay), self._group(part, vectors, 0.0)) for part in range(parts)
+        ]
+
+    def _group(self, part: int, members: list[int], weight_decay: float) -> _Group:
+        moments = list(self.moments.values())
+        group = _Group(members, [], [], [], [], weight_decay)
+        for member in members:
+            size = len(self._parameters[member])
+            span = slice(size * part // self._parts, size * (part + 1) // self._parts)
+            group.spans.append(span)
+            group.values.append(self._parameters[member][span])
+            group.means.append(moments[member][0, span])
+            group.mean_squares.append(moments[member][1, span])
+        return group
 
     def update(self, part: int, gradients: Sequence[Sequence[Tensor]], updates_done: int, rate: float) -> None:
         """Descend the sum of several gradients, each of which has a tensor for every parameter."""
-        moments = list(self.moments.values())
-        for members, weight_decay in self._groups:
-            summed = [self._summed(part, [gradient[member] for gradient in gradients]) for member in members]
-            counters = summed[0].new_full((len(members),), updates_done)  # torch adds 1 to each.
+        for group in self._groups[part]:
+            summed = [
+                functools.reduce(torch.add, (gradient[member].reshape(-1)[span] for gradient in gradients))
+                for member, span in zip(group.members, group.spans, strict=True)
+            ]
+            counters = summed[0].new_full((len(summed),), updates_done)  # torch adds 1 to each.
             adamw(
-                params=[self._part_of(self._parameters[member], part) for member in members],
+                params=group.values,
                 grads=summed,
-                exp_avgs=[self._part_of(moments[member][0], part) for member in members],
-                exp_avg_sqs=[self._part_of(moments[member][1], part) for member in members],
+                exp_avgs=group.means,
+                exp_avg_sqs=group.mean_squares,
                 max_exp_avg_sqs=[],
                 state_steps=list(counters),
                 fused=True,
@@ -66,16 +95,10 @@ class AdamW:
                 beta1=ADAM_BETAS[0],
                 beta2=ADAM_BETAS[1],
                 lr=rate,
-                weight_decay=weight_decay,
+                weight_decay=group.weight_decay,
                 eps=_ADAM_EPSILON,
                 maximize=False,
             )
-
-    def _summed(self, part: int, terms: list[Tensor]) -> Tensor:
-        return functools.reduce(torch.add, (self._part_of(term.reshape(-1), part) for term in terms))
-
-    def _part_of(self, values: Tensor, part: int) -> Tensor:
-        return values[len(values) * part // self._parts : len(values) * (part + 1) // self._parts]
 
 
 def schedule(done: float) -> float:

@@ -48,7 +48,7 @@ def align(text: Space, sources: Sequence[tuple[str, Source]], stimuli: Stimuli, 
             predicted_text.append(rows)
     sightings = [stimuli.observe(source, name, text, aligning.min_photos, aligning.axes) for name, source in sources]
 
-    pictured = [seen.words for seen in sightings if seen.is_from_photos]
+    pictured = [block.words for block in sightings if block.is_from_photos]
     basis = np.unique(np.concatenate([np.flatnonzero(is_frequent), *pictured]))
     if aligning.whiten_vectors is not None:
         if is_text_foreign:
@@ -86,9 +86,9 @@ def _evened(sightings: Sightings, name: str, basis: np.ndarray, whiten: float) -
 
 def _shared_basis(basis: np.ndarray, sightings: Sequence[Sightings]) -> np.ndarray:
     """Without the rows that a space only predicts or has as targets, unless that leaves too few to span it."""
-    for seen in sightings:
-        shared = np.intersect1d(basis, seen.general_words())
-        if not seen.is_from_photos and len(shared) >= seen.features.shape[1]:
+    for block in sightings:
+        shared = np.intersect1d(basis, block.general_words())
+        if not block.is_from_photos and len(shared) >= block.features.shape[1]:
             basis = shared
     return basis
 
