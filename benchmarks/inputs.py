@@ -25,6 +25,7 @@ from mmsem.lemmas import lemma
 from mmsem.runtime import files
 from mmsem.settings.photos import VisualWords
 from mmsem.text.stop_words import english_stop_words
+from mmsem.text.terms import as_text
 from mmsem.text.tokens import tokenize
 from mmsem.vision.extractors import PrecomputedExtractor
 
@@ -96,7 +97,7 @@ def word_list(setup: Namespace, number: int) -> Path:
     """English words, rare ones too."""
     terms = read_terms([setup.data / "benchmarks/concreteness.txt"], BenchmarkOptions()).value
     path = setup.work / f"words-{number}.txt"
-    path.write_text("".join(f"{term}\n" for term in terms[:: len(terms) // number][:number]))
+    path.write_text("".join(f"{as_text(term)}\n" for term in terms[:: len(terms) // number][:number]))
     return path
 
 
@@ -159,7 +160,9 @@ def captioned_images(setup: Namespace, number: int, held_out: int = 500) -> Path
     for place, split in enumerate(splits):
         captions = [" ".join(caption[: random.integers(8, 14)]) for caption in tokens[place]]
         photos.append(Photo(f"{place}.jpg", captions=captions, split=split))
-    return write_generated_images(path, photos, Blocks.whole(random.standard_normal((len(splits), 768), np.float32)))
+    # With a generator of their own, so that a photo has the same features in a set of any size.
+    features = np.random.default_rng(1).standard_normal((len(splits), 768), np.float32)
+    return write_generated_images(path, photos, Blocks.whole(features))
 
 
 def random_vectors(setup: Namespace, rows: int) -> Path:

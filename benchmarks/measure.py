@@ -64,6 +64,7 @@ def shell(line: str, repeats: int = 1) -> Timing:
     """A whole command line."""
     runs = []
     for _ in range(repeats):
+        os.sync()  # So that one command does not wait for the disk to take what another wrote.
         with tempfile.NamedTemporaryFile("r") as figures:
             done = subprocess.run(
                 [sys.executable, "-S", "-c", _WATCHER, line, figures.name], capture_output=True, text=True
@@ -144,4 +145,3 @@ def run_cases(cases: Mapping[str, Callable[[argparse.Namespace], Iterable[str]]]
                     print(line, file=saved, flush=True)
             except Absent as tool:
                 print(f"{name}: skipped, as {tool} is absent.", flush=True)
-        os.sync()  # So that one case's writing does not slow the next.

@@ -109,7 +109,8 @@ def _beside_transformers(setup: Namespace, command: str, source: Path, model: st
     output = setup.work / f"{command}.h5"
     options, stored_as = ("--no-centre", "vectors") if command == "embed" else ("", "features")
     ours = mmsem(command, source, "--model", model, options, "--force -o", output, repeats=setup.repeats)
-    theirs = peer(command, source, locate_model(model, str).folder, setup.work / "peer.npy", repeats=setup.repeats)
+    folder = locate_model(model, str, "text" if command == "embed" else "photos").folder
+    theirs = peer(command, source, folder, setup.work / "peer.npy", repeats=setup.repeats)
     cosines = _cosines(stored(output, stored_as), np.load(setup.work / "peer.npy"))
     return _row(f"`{command}`, {work}", "transformers", ours, theirs, f"lowest cosine {cosines.min():.5f}")
 
