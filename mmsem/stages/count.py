@@ -23,7 +23,7 @@ from mmsem.settings.api import command
 from mmsem.settings.text import Count
 from mmsem.text.rules import VocabularyRule, Window
 from mmsem.text.stop_words import english_stop_words
-from mmsem.words import fold
+from mmsem.words import fold, without_sense
 
 if TYPE_CHECKING:
     from mmsem.text.counting import PreparedCorpus
@@ -129,7 +129,9 @@ def _empty_corpus(survey: Survey, settings: Count) -> MmsemError:
 
 
 def _vocabulary_rule(settings: Count, job: Job[CountsFile], built_in_stop_words: list[str]) -> VocabularyRule:
-    targets = _folded_words(settings.targets, settings, job) if settings.targets else ()
+    listed = _folded_words(settings.targets, settings, job) if settings.targets else ()
+    words_of_senses = filter(None, map(without_sense, listed))  # A text has bat, and not bat1.
+    targets = tuple(dict.fromkeys([*listed, *words_of_senses]))
     stop_words = frozenset(built_in_stop_words)
     if isinstance(settings.stop_words, Path):
         stop_words = frozenset(_folded_words(settings.stop_words, settings, job))

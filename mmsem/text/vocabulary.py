@@ -9,7 +9,7 @@ from mmsem.errors import MmsemError
 from mmsem.text.rules import VocabularyRule
 from mmsem.text.type_table import TypeTable
 from mmsem.word_classes import WORD_CLASSES
-from mmsem.words import split_suffix
+from mmsem.words import split_suffix, without_sense
 
 DROPPED = -1
 BOUNDARY = -2
@@ -55,6 +55,7 @@ def choose_vocabulary(words: list[str], counts: np.ndarray, rule: VocabularyRule
     """
     candidates = _candidates(words, counts, rule.targets)
     targets = _suffixed_targets(candidates) if suffixes else set(candidates.of_target.tolist())
+    targets -= _unseen_senses(candidates, targets)
     frequent = _most_frequent(candidates, targets, rule)
     rare_targets = candidates.by_frequency(list(targets - set(frequent)))
     chosen = np.array(frequent + rare_targets)
@@ -88,6 +89,11 @@ def _suffixed_targets(candidates: _Candidates) -> set[int]:
     matched_stems = {candidates.stem(word) for word in matches}
     unmatched = {word for word in candidates.of_target.tolist() if candidates.spellings[word] not in matched_stems}
     return matches | unmatched
+
+
+def _unseen_senses(candidates: _Candidates, targets: set[int]) -> set[int]:
+    """An empty row for bat1 would keep look-up from finding bat."""
+    return {word for word in targets if not candidates.frequencies[word] and without_sense(candidates.spellings[word])}
 
 
 def _most_frequent(candidates: _Candidates, targets: set[int], rule: VocabularyRule) -> list[int]:

@@ -264,3 +264,11 @@ def test_real_markup_is_not_counted(shared, here):
     words = {word for word, _ in counted([shared / "formats/wiki_00", shared / "formats/en_pud.conllu"])}
     assert {"anarchism", "transition"} <= words
     assert not {"doc", "curid", "sent_id", "punct", "spaceafter"} & words
+
+
+def test_a_target_that_is_a_sense_finds_its_rare_word(here):
+    corpus = here("a.txt", "the big dog\n" * 20 + "the bat\nthe big crane\nbig web2\n")
+    targets = here("stimuli.txt", "bat1\nbat2\ncrane (bird)\nweb2\n")
+    space = mmsem.load_space(mmsem.count(corpus, "a.h5", targets=targets, weighting="none"))
+    rows = space.locate(["bat1", "bat2", "crane (bird)", "web2"])
+    assert [space.words[row] for row in rows] == ["bat", "bat", "crane", "web2"]
