@@ -12,6 +12,7 @@ from mmsem.vision.decoding import Unreadable, decode
 
 GREY = np.tile(np.linspace(20, 240, 64).astype(np.uint8), (40, 1))
 PICTURE = Image.fromarray(GREY).convert("RGB")
+NEEDS_OPENCV_5 = pytest.mark.skipif(cv2.getVersionMajor() < 5, reason="OpenCV 4 cannot write this test file")
 
 
 def turned():
@@ -116,7 +117,7 @@ def test_less_common_formats(format_):
     [
         *((2**bits - 1, np.uint16) for bits in (8, 10, 12, 14, 16)),
         *((2**bits - 1, np.int32) for bits in (8, 16, 31)),
-        (2**32 - 1, np.uint32),
+        pytest.param(2**32 - 1, np.uint32, marks=NEEDS_OPENCV_5),
         (1, np.float32),
         (255, np.float32),
     ],
