@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 import torch
 
@@ -30,3 +33,10 @@ def test_the_precision_obeys_the_limit_on_torchs_instructions(monkeypatch, instr
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: instructions)
     assert devices.choose_precision("auto", "cpu") == training
     assert devices.choose_inference_precision("auto", "cpu") == inference
+
+
+def test_encoding_leaves_the_caller_its_torch_threads(few_photos, encoder, here):
+    program = "import sys, mmsem, torch; mmsem.encode(sys.argv[1], 'a.h5', model=sys.argv[2], jobs=2)"
+    command = [sys.executable, "-c", f"{program}; print(torch.get_num_threads())", few_photos, encoder]
+    untouched = [sys.executable, "-c", "import torch; print(torch.get_num_threads())"]
+    assert int(subprocess.check_output(command)) >= min(2, int(subprocess.check_output(untouched)))

@@ -69,6 +69,7 @@ def choose_precision(name: str, device: str) -> str:
 
 def choose_inference_precision(name: str, device: str) -> str:
     """For a pretrained model. int16 beats float32 where AVX2 is the newest set of instructions."""
+    _start_thread_pool()  # Before the model's tasks run, so that this thread's pool does not inherit their limit.
     if name == "int16" and device != "cpu":
         raise UsageError("--precision int16 is for CPUs. Add --device cpu, or use another precision.")
     if name == "auto" and device == "cpu" and _vector_instructions() == "AVX2":
