@@ -20,6 +20,7 @@ def summary_rows(labels: Sequence[str], values: np.ndarray) -> int:
     candidates = _statistics_at_end(labels)
     if not candidates or len(labels) - candidates < 2:
         return 0
+    values = values[:, [not _steps_evenly(column) for column in values.T]]
     body = np.ma.masked_invalid(values[:-candidates])
     statistics = (body.sum(axis=0, dtype=float).filled(np.nan), body.mean(axis=0, dtype=float).filled(np.nan))
     is_summary = any(_agree(row, statistic) for row in values[-candidates:] for statistic in statistics)
@@ -41,6 +42,12 @@ def _label(row: Row) -> str:
 
 def _statistics_at_end(labels: Sequence[str]) -> int:
     return len(list(itertools.takewhile(_STATISTIC.fullmatch, map(heading, reversed(labels)))))
+
+
+def _steps_evenly(column: np.ndarray) -> bool:
+    """Whether it is an index or a constant. Those equal a sum or a mean only by chance."""
+    steps = np.diff(column[np.isfinite(column)])
+    return len(np.unique(steps)) <= 1
 
 
 def _agree(row: np.ndarray, statistic: np.ndarray) -> bool:

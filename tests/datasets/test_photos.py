@@ -92,6 +92,13 @@ def test_esp_game_and_iapr(here):
     }
 
 
+@pytest.mark.parametrize("byte", [0x81, 0x8D, 0x8F, 0x90, 0x9D])
+def test_iapr_files_may_hold_any_byte_of_latin_1(here, byte):
+    text = f"<DOC><TITLE>{chr(byte)}</TITLE><DESCRIPTION>a café in Tafí;</DESCRIPTION>"
+    here("iapr/annotations_complete_eng/00/25.eng", text.encode("latin-1"))
+    assert [photo.captions for photo in photos_of(Path("iapr"))] == [["a café in Tafí;"]]
+
+
 def splits(here, rows):
     for name, *_ in rows:
         here(name, "x")

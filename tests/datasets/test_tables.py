@@ -192,3 +192,8 @@ def test_word_lists(here, content):
 )
 def test_short_lists_keep_their_letters(here, words, encoding):
     assert read_word_list(here("a.txt", words.replace(" ", "\r\n").encode(encoding))) == words.split()
+
+
+@pytest.mark.parametrize("text", ["```\ndog\ncat\n```", "\n```csv\r\nword,count\r\ndog,7\r\ncat,2\r\n```\r\n"])
+def test_a_code_fence_is_not_a_word(here, text):
+    assert read_word_list(here("a.txt", text.encode())) == ["dog", "cat"]

@@ -22,7 +22,6 @@ from mmsem.datasets.benchmarks.ratings import score_choice
 from mmsem.datasets.benchmarks.triplets import read_triplets
 from mmsem.datasets.reading import Read, Reading
 from mmsem.datasets.rows import Row, number
-from mmsem.datasets.summaries import without_summary
 from mmsem.errors import MmsemError, UsageError, some
 from mmsem.runtime import files
 from mmsem.runtime.progress import log
@@ -118,7 +117,6 @@ def _read_file(path: Path, options: BenchmarkOptions, *, is_alone: bool) -> Inte
         cells = matrices.read_unlabelled(path, read_arrays(data, path), options, is_alone=is_alone)
         return _noting(cells, [_named_by(options)], {"item_names"})
     table, used = _table(data, path, options, is_alone=is_alone)
-    table = _without_summary(table)
     if numbered.are_numbers(table.rows):
         contents = _read_numbered(path, table.rows, options, is_alone=is_alone)
         return _noting(contents, [_named_by(options), table.how], {"item_names", *used})
@@ -160,14 +158,6 @@ def _table(data: bytes, path: Path, options: BenchmarkOptions, *, is_alone: bool
         return table, {"separator", *_FOR_EVERY_TEXT}
     unchosen = dataclasses.replace(options, separator="auto")
     return tables.parse_table(data, path, unchosen, _is_benchmark), _FOR_EVERY_TEXT
-
-
-def _without_summary(table: tables.Table) -> tables.Table:
-    rows = without_summary(table.rows)
-    if len(rows) == len(table.rows):
-        return table
-    how = f"totals or means from line {table.rows[len(rows)].line} on are left out; {table.how}"
-    return dataclasses.replace(table, rows=rows, how=how)
 
 
 def _is_benchmark(rows: list[Row]) -> bool:

@@ -66,7 +66,7 @@ def _detected_encoding(data: bytes, path: Path, among: Sequence[str] | None) -> 
     import chardet
 
     # It must see every byte, as a table's only accent may be in its last row.
-    guess = chardet.detect(data, max_bytes=MAX_TABLE_BYTES, prefer_superset=True, include_encodings=among)
+    guess = chardet.detect(data, max_bytes=MAX_TABLE_BYTES, prefer_superset=among is None, include_encodings=among)
     encoding = guess["encoding"]
     if encoding is None:
         raise _not_text(path)

@@ -1,11 +1,12 @@
 """A file as rows of cells, with the choice of its separator or its sheet."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mmsem.datasets import workbooks
 from mmsem.datasets.rows import Accepts, Row
+from mmsem.datasets.summaries import without_summary
 from mmsem.datasets.tables import delimited
 from mmsem.datasets.tables.decoding import decode, read_bytes
 
@@ -13,6 +14,8 @@ SEPARATORS = "\t;|,: "  # In the order in which they are tried: the less usual i
 _SEPARATOR_NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", ":": "colon", " ": "space"}
 _NAMED_SEPARATORS = {name: separator for separator, name in _SEPARATOR_NAMES.items()}
 _EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])')
+_CODE_FENCE = "```"
+_OPENING_FENCE = re.compile(rf"\A(\s*){_CODE_FENCE}\w* *(?=[\r\n])")
 # The separator is chosen on the start of the file, so that a large one is split only once.
 _SAMPLE_CHARACTERS = 2**16
 _SAMPLE_ROWS = 200
@@ -48,8 +51,9 @@ def parse_table(
     """`read_table` for a caller that has the bytes already, as a pipe can be read only once."""
     if workbooks.is_workbook(data):
         sheet, rows = workbooks.read_workbook(data, path, options.sheet, lambda rows: accepts(rows[:_SAMPLE_ROWS]))
-        return Table(rows, f"sheet '{sheet}'", sheet)
+        return _without_summary(Table(rows, f"sheet '{sheet}'", sheet))
     text, encoding = decode(data, path, options.encoding)
+    text = _without_code_fence(text)
     stated = _EXCEL_SEPARATOR_LINE.match(text)
     if stated:
         text = text[stated.end() :]  # Its line stays, blank, so that the others keep their numbers.
@@ -62,7 +66,22 @@ def parse_table(
         separator = _first_accepted(text[:_SAMPLE_CHARACTERS], separators, accepts, options.quotes, path)
     rows, remark = delimited.split_rows(text, separator, options.quotes, path)
     how = [_described(separator, rows), remark, encoding]
-    return Table(rows, ", ".join(filter(None, how)), separator=separator)
+    return _without_summary(Table(rows, ", ".join(filter(None, how)), separator=separator))
+
+
+def _without_code_fence(text: str) -> str:
+    """A table that was copied from Markdown may still have its fence. The other lines keep their numbers."""
+    if not _OPENING_FENCE.match(text):
+        return text
+    return _OPENING_FENCE.sub(r"\1", text).rstrip().removesuffix(_CODE_FENCE)
+
+
+def _without_summary(table: Table) -> Table:
+    rows = without_summary(table.rows)
+    if len(rows) == len(table.rows):
+        return table
+    how = f"totals or means from line {table.rows[len(rows)].line} on are left out; {table.how}"
+    return replace(table, rows=rows, how=how)
 
 
 def _first_accepted(sample: str, separators: str, accepts: Accepts, quotes: str, path: Path) -> str:

@@ -16,7 +16,7 @@ from mmsem.errors import a_few
 _IAPR_FOLDERS = ("annotations_complete_eng", "annotations")
 # IAPR's files are not always well-formed XML, so a parser would refuse some.
 _IAPR_DESCRIPTION = re.compile(r"<DESCRIPTION>(.*?)(?:</DESCRIPTION>|<NOTES>|\Z)", re.DOTALL)
-_IAPR_ENCODINGS = ("utf-8", "cp1252")  # Its files come in these, and are too short for others to be ruled out.
+_IAPR_ENCODINGS = ("utf-8", "latin-1")  # Its files come in these, and are too short for others to be ruled out.
 _ESP_FOLDER = "labels"
 _CAPTION_SUFFIXES = (".txt", ".caption")
 _LETTER = re.compile(r"[^\W\d_]{2}")  # YOLO keeps boxes in a .txt file beside each photo, as numbers alone.
