@@ -26,10 +26,11 @@ from mmsem.settings.photos import VisualWords
 from mmsem.text.stop_words import english_stop_words
 from mmsem.text.terms import as_text
 from mmsem.text.tokens import encode, tokenize
-from mmsem.vision.extractors import PrecomputedExtractor
+from mmsem.vision.extractors import Extractor, PrecomputedExtractor
 from mmsem.words import fold_all
 
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_MADE_UP = PrecomputedExtractor("generated")
 
 
 def men(setup: Namespace, split: str) -> Path:
@@ -141,10 +142,10 @@ def zipf_chances(words: int) -> np.ndarray:
     return chances / chances.sum()
 
 
-def write_generated_images(path: Path, photos: list[Photo], features: Blocks) -> Path:
+def write_generated_images(path: Path, photos: list[Photo], features: Blocks, extractor: Extractor = _MADE_UP) -> Path:
     inventory = Inventory(path, photos, [photo.name for photo in photos])
     job = Job.start(path, ImagesFile, VisualWords("generated", path), [])
-    return write_images(job, inventory, features, PrecomputedExtractor("generated"))
+    return write_images(job, inventory, features, extractor)
 
 
 def captioned_images(setup: Namespace, number: int, held_out: int = 500) -> Path:

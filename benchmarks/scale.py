@@ -16,6 +16,7 @@ from benchmarks.measure import MMSEM, Absent, mmsem, row, shell, stored
 from mmsem.artifacts.hdf5.writing import Blocks
 from mmsem.datasets.photos.photo import Photo
 from mmsem.matrices import Matrix, csr
+from mmsem.vision.extractors import VisualWordsExtractor
 
 
 def run(setup: Namespace) -> Iterator[str]:
@@ -59,7 +60,9 @@ def _generated_images(path: Path, words: list[str], photos: int) -> None:
         )
 
     tagged = [Photo(str(number), tags=tags[number], split="train") for number in range(photos)]
-    inputs.write_generated_images(path, tagged, Blocks((photos, 80_000), (block() for _ in range(photos // 1000))))
+    histograms = Blocks((photos, 80_000), (block() for _ in range(photos // 1000)))
+    extractor = VisualWordsExtractor(np.zeros((5000, 384), np.uint8), grid=4, step=5, max_side=500)
+    inputs.write_generated_images(path, tagged, histograms, extractor)
 
 
 def added_photos(setup: Namespace) -> Iterator[str]:
