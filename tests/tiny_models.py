@@ -11,6 +11,7 @@ WORDS = ["red", "blue", "square", "dog", "cat", "hot", "bat", "photo", "house", 
 POSITIONS = 24
 _LAYERS = {"hidden_size": 32, "intermediate_size": 50, "num_hidden_layers": 2, "num_attention_heads": 2}
 _VISION = _LAYERS | {"image_size": 32, "patch_size": 8}
+_MANY_PATCHES = _VISION | {"patch_size": 4}  # Enough for mmsem's own attention kernel to be used.
 _PIECES = ["[PAD]", "[UNK]", "[CLS]", *WORDS, *(p + c for p in ("", "##") for c in string.ascii_lowercase), "[SEP]"]
 _TEXT = _LAYERS | {
     "vocab_size": len(_PIECES),
@@ -22,7 +23,7 @@ _TEXT = _LAYERS | {
 _MODELS = {
     "clip": ("CLIPModel", {"text_config": _TEXT, "vision_config": _VISION, "projection_dim": 12}),
     "clip-vision": ("CLIPVisionModelWithProjection", _VISION | {"projection_dim": 12}),
-    "siglip": ("SiglipModel", {"text_config": _TEXT, "vision_config": _VISION}),
+    "siglip": ("SiglipModel", {"text_config": _TEXT, "vision_config": _MANY_PATCHES}),
     "swin": ("SwinModel", {"image_size": 32, "embed_dim": 8, "depths": [1, 1], "num_heads": [1, 2], "window_size": 4}),
     "mae": ("ViTMAEModel", _VISION),
     "vit": ("ViTForImageClassification", _VISION),

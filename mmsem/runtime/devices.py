@@ -82,9 +82,15 @@ def _has_bfloat16(device: str) -> bool:
 
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    capabilities = torch.cpu.get_capabilities()
-    has_instructions = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
+    has_instructions = torch.cpu.get_capabilities().get("avx512_bf16") or has_matrix_unit()
     return bool(has_instructions) and _vector_instructions() != "AVX2"
+
+
+def has_matrix_unit() -> bool:
+    """Whether the CPU has Intel's AMX, which torch uses for products in bfloat16."""
+    import torch
+
+    return bool(torch.cpu.get_capabilities().get("amx_bf16"))
 
 
 def _vector_instructions() -> str:

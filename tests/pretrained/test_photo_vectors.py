@@ -12,6 +12,8 @@ import mmsem
 from mmsem import MmsemError, UsageError
 from mmsem.artifacts.images import ImagesFile
 from mmsem.matrices import row_dots, unit
+from mmsem.pretrained.hub import download_model, locate_model
+from mmsem.pretrained.network import Placement
 from mmsem.vision.extractors import extract_features, rebuild_extractor
 from tests.tiny_models import own_text_vectors, pixels_of
 
@@ -45,6 +47,21 @@ def test_each_model_gives_its_own_vector(tiny, few_photos, here, name):
     np.testing.assert_allclose(images.features, expected, atol=1e-4)
     fast = encoded(few_photos, tiny(name), precision="int16").features
     assert row_dots(unit(fast), unit(expected)).min() > 0.99999
+    rounded = encoded(few_photos, tiny(name), precision="bfloat16").features
+    assert row_dots(unit(rounded), unit(expected)).min() > 0.999
+
+
+def test_pooling_in_bfloat16_does_not_copy_its_weights_for_each_patch(tiny):
+    files = locate_model(tiny("siglip"), str, "photos")
+
+    def largest_allocation(precision):
+        network = Placement(files, "photos", "cpu", precision).network()
+        side = network.tower.config.image_size
+        with torch.profiler.profile(profile_memory=True) as profile:
+            network.projected({"pixel_values": torch.ones(2, 3, side, side)})
+        return max(event.self_cpu_memory_usage for event in profile.events())
+
+    assert largest_allocation("bfloat16") <= largest_allocation("float32")
 
 
 @torch.no_grad()
@@ -119,8 +136,6 @@ def test_another_pooling_reuses_no_rows(encoder, few_photos, cli):
 
 @torch.no_grad()
 def test_the_real_siglip_gives_transformers_vectors(shared, here):
-    from mmsem.pretrained.hub import download_model
-
     try:
         folder = download_model("google/siglip-base-patch16-224")
     except MmsemError:

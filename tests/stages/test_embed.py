@@ -25,6 +25,8 @@ def test_vectors_equal_transformers_own(tiny, here, name):
     np.testing.assert_allclose([space.vector(term) for term in TERMS], expected, atol=1e-4)
     fast = embedded(TERMS, tiny(name), centre=False, precision="int16").vectors
     assert row_dots(unit(fast), unit(expected)).min() > 0.99999
+    rounded = embedded(TERMS, tiny(name), centre=False, precision="bfloat16").vectors
+    assert row_dots(unit(rounded), unit(expected)).min() > 0.999
 
 
 @torch.no_grad()
