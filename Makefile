@@ -1,5 +1,5 @@
 # Each target first installs what it needs, and no more.
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
 MMSEM := $(BIN)/mmsem
@@ -38,7 +38,7 @@ run: $(OUT)/report.html
 	@echo "Report: $(abspath $<)"
 
 install: $(VENV)/installed
-$(VENV)/installed: pyproject.toml constraints.txt
+$(VENV)/installed: .python-version pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(PIP_INSTALL) .
 	touch $@

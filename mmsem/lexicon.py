@@ -25,7 +25,7 @@ class Lexicon:
         self.targets = list(targets)
         self.lemmas = lemmas
 
-    def subset(self, rows: Iterable[int]) -> "Lexicon":
+    def subset(self, rows: Iterable[int]) -> Lexicon:
         return Lexicon([self.words[row] for row in rows], self.language, self.targets, self.lemmas)
 
     def find(self, word: str) -> int:

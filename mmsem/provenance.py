@@ -30,7 +30,7 @@ class Provenance:
     learned_from: frozenset[str] = frozenset()  # Hashes of the photos whose words shaped the vectors.
     tuning_sets: tuple[frozenset[str], ...] = ()  # The items of each benchmark that chose a setting.
 
-    def joined(self, other: "Provenance") -> Self:
+    def joined(self, other: Provenance) -> Self:
         """That of something made from both."""
         steps = dict(self.steps)
         for label, step in other.steps.items():

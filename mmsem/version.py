@@ -1,3 +1,3 @@
 """The package version, which every artifact records."""
 
-VERSION = "0.5.1"
+VERSION = "0.6.0"

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Self, TypeVar
+from typing import ClassVar, Self
 
 from mmsem.artifacts.content import verify_content
 from mmsem.artifacts.hdf5.checksums import has_signature
@@ -86,15 +86,12 @@ class Artifact:
         }
 
 
-A = TypeVar("A", bound=Artifact)
-
-
 def is_artifact_like(path: Path) -> bool:
     """Whether a file starts or ends as an artifact does."""
     return path.is_file() and (has_signature(path) or is_hdf5(path))
 
 
-def open_artifact(path: Path, *classes: type[A]) -> A:
+def open_artifact[A: Artifact](path: Path, *classes: type[A]) -> A:
     """The artifact, as the first of these classes that is for its kind."""
     kinds = [cls.KIND for cls in classes if cls.KIND] or list(WRITERS)
     wanted = "; ".join(f"{kind} from `mmsem {WRITERS[kind]}`" for kind in kinds)

@@ -63,7 +63,7 @@ class CaptionerFile(FeaturesFile):
             dev_perplexity=self._data.array(f"{group}/dev_perplexity"),
         )
 
-    def captioner(self, device: str, name: str | None = None, *, guided: bool = True) -> "Captioner":
+    def captioner(self, device: str, name: str | None = None, *, guided: bool = True) -> Captioner:
         """Ready to use. This loads torch."""
         from mmsem.mlbl.captioner import Captioner
         from mmsem.runtime import devices

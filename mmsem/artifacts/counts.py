@@ -25,7 +25,7 @@ class CountsFile(WordsFile):
         return Space(self.lexicon(), vectors, provenance=self.provenance, is_ppmi=weighting == "ppmi")
 
 
-def write_counts(job: Job[CountsFile], counts: "Cooccurrences", rule: VocabularyRule) -> Path:
+def write_counts(job: Job[CountsFile], counts: Cooccurrences, rule: VocabularyRule) -> Path:
     lexicon = Lexicon(counts.words, rule.language, rule.targets, counts.lemmas)
     tree: Tree = {
         **lexicon_tree(lexicon),

@@ -13,17 +13,17 @@ if TYPE_CHECKING:
 
 class FeaturesFile(Artifact):
     @cached_property
-    def extractor(self) -> "Extractor":
+    def extractor(self) -> Extractor:
         from mmsem.vision.extractors import rebuild_extractor
 
         return rebuild_extractor(self.facts["extractor"], self._data.optional_array("codebook"))
 
 
-def extractor_tree(extractor: "Extractor") -> Tree:
+def extractor_tree(extractor: Extractor) -> Tree:
     from mmsem.vision.extractors import VisualWordsExtractor
 
     return {"codebook": extractor.codebook} if isinstance(extractor, VisualWordsExtractor) else {}
 
 
-def extractor_facts(extractor: "Extractor") -> Record:
+def extractor_facts(extractor: Extractor) -> Record:
     return {"extractor": extractor.describe()}

@@ -115,12 +115,12 @@ class ImagesFile(FeaturesFile):
             [row for row in self.rows("train") if self.captions[row] and self.hashes[row] not in taken], int
         )
 
-    def captioned_photos(self, rows: np.ndarray) -> "CaptionedPhotos":
+    def captioned_photos(self, rows: np.ndarray) -> CaptionedPhotos:
         from mmsem.mlbl.captions import CaptionedPhotos
 
         return CaptionedPhotos([self.captions[row] for row in rows], self.features[rows])
 
-    def described_photos(self, split: str) -> "DescribedPhotos":
+    def described_photos(self, split: str) -> DescribedPhotos:
         from mmsem.semantics.photos import DescribedPhotos
 
         rows = self.rows(split)
@@ -143,9 +143,9 @@ class ImagesFile(FeaturesFile):
 
 def write_images(
     job: Job[ImagesFile],
-    inventory: "Inventory",
+    inventory: Inventory,
     features: Blocks,
-    extractor: "Extractor",
+    extractor: Extractor,
     codebook_photos: list[str] | None = None,
 ) -> Path:
     """`features` has a row for each of the inventory's usable photos."""
@@ -168,7 +168,7 @@ def write_images(
     return job.write(tree, facts, whereabouts={"paths": _relative_paths(photos, job.path)})
 
 
-def keep_images(job: Job[ImagesFile], current: ImagesFile, inventory: "Inventory", extractor: "Extractor") -> Path:
+def keep_images(job: Job[ImagesFile], current: ImagesFile, inventory: Inventory, extractor: Extractor) -> Path:
     """Leave a current artifact as it is, but for where its photos and its model now are."""
     paths = _relative_paths(inventory.photos_among(current.names, current.hashes), job.path)
     have_moved = encoded_labels(paths) != encoded_labels(current.relative_paths())

@@ -3,9 +3,8 @@
 import json
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Generic, TypeVar
 
-from mmsem.artifacts.artifact import FORMAT, FORMAT_VERSION, A, Artifact
+from mmsem.artifacts.artifact import FORMAT, FORMAT_VERSION, Artifact
 from mmsem.artifacts.checkpoints import Checkpoints
 from mmsem.artifacts.hdf5 import writing
 from mmsem.artifacts.hdf5.writing import Attributes, Tree
@@ -20,11 +19,10 @@ from mmsem.runtime.progress import log
 from mmsem.settings.common import Stage
 from mmsem.version import VERSION
 
-T = TypeVar("T")
 SHORT_HASH = 8  # Hexadecimal digits that tell the inputs of a sweep apart.
 
 
-class Job(Generic[A]):
+class Job[A: Artifact]:
     def __init__(
         self,
         output: Output[A],
@@ -65,7 +63,7 @@ class Job(Generic[A]):
     @staticmethod
     def start(
         path: Path, kind: type[A], settings: Stage, inputs: Sequence[Path | Artifact], *, data: object = None
-    ) -> "Job[A]":
+    ) -> Job[A]:
         """The job of a stage that needs nothing from the earlier output to know its own digest."""
         sources = [source.path if isinstance(source, Artifact) else source for source in inputs]
         return Job(Output(path, kind, settings, sources), inputs, data=data)
@@ -153,7 +151,7 @@ class Job(Generic[A]):
         return {"stamps": {"files": list(stamps), "hashes": list(stamps.values())}, **(others or {})}
 
 
-def noted(read: Read[T], job: Job[A] | None) -> T:
+def noted[T, A: Artifact](read: Read[T], job: Job[A] | None) -> T:
     """What was read, for a stage whose output is optional."""
     return job.output.noted(read) if job else read.logged()
 

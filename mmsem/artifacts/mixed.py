@@ -73,7 +73,7 @@ class MixedFile(WordsFile, FeaturesFile):
         block = Block("visual", kinds[0] if kinds else "vectors", mixture.visual.shape[1])
         return [] if mixture.is_text_control else [block]
 
-    def picturing(self) -> "Picturing":
+    def picturing(self) -> Picturing:
         from mmsem.semantics.picturing import Picturing
 
         if "extractor" not in self.facts:

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Generic, TypeVar
 
-from mmsem.artifacts.artifact import FORMAT, A, Artifact
+from mmsem.artifacts.artifact import FORMAT, Artifact
 from mmsem.artifacts.checkpoints import Checkpoints
 from mmsem.artifacts.hdf5.checksums import has_signature
 from mmsem.artifacts.hdf5.reading import Damaged
@@ -16,11 +15,10 @@ from mmsem.runtime.progress import log
 from mmsem.settings.common import Stage
 from mmsem.version import VERSION
 
-T = TypeVar("T")
 _HEAD_BYTES = 2**13  # The root attributes are written first, and end before here.
 
 
-class Output(Generic[A]):
+class Output[A: Artifact]:
     def __init__(self, path: Path, kind: type[A], settings: Stage, sources: Iterable[Path]) -> None:
         """`sources` are the files that the stage reads, beside those that its options name."""
         self.path = path
@@ -40,7 +38,7 @@ class Output(Generic[A]):
         for saved in self.checkpoints.load_all("stamps"):
             self.fingerprints.remember(dict(zip(saved["files"], saved["hashes"], strict=True)))
 
-    def noted(self, read: Read[T]) -> T:
+    def noted[T](self, read: Read[T]) -> T:
         """What was read, once the log says how. The artifact will say so too."""
         self.readings += read.readings
         return read.logged()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from mmsem.artifacts.artifact import open_artifact
 from mmsem.artifacts.counts import CountsFile
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from mmsem.semantics.photos import DescribedPhotos
     from mmsem.semantics.reduction import BlockReduction
 
-MixingSettings = TypeVar("MixingSettings", bound=Mixes)
 SpaceFile = CountsFile | ImagesFile | VectorsFile
 SPACE_KINDS: tuple[type[SpaceFile], ...] = (CountsFile, ImagesFile, VectorsFile)
 
@@ -37,7 +36,9 @@ def lexicon_of(artifact: SpaceFile) -> Lexicon:
     return artifact.space().lexicon if isinstance(artifact, ImagesFile) else artifact.lexicon()
 
 
-def without_idle_options(settings: MixingSettings, text: SpaceFile, others: Sequence[SpaceFile]) -> MixingSettings:
+def without_idle_options[MixingSettings: Mixes](
+    settings: MixingSettings, text: SpaceFile, others: Sequence[SpaceFile]
+) -> MixingSettings:
     """Without the options of mixing that artifacts of these kinds have no use for."""
     spaces = [text, *(other for other in others if not isinstance(other, ImagesFile))]
     if len(spaces) > len(others):
@@ -56,7 +57,7 @@ def without_idle_options(settings: MixingSettings, text: SpaceFile, others: Sequ
     return settings.without("power", because=reason)
 
 
-def added_source(artifact: SpaceFile, split: str, reduction: "BlockReduction") -> "DescribedPhotos | Space":
+def added_source(artifact: SpaceFile, split: str, reduction: BlockReduction) -> DescribedPhotos | Space:
     """What an artifact adds to a text: its photos one by one, or else its vectors as a block."""
     from mmsem.semantics.reduction import as_block
 
@@ -65,7 +66,7 @@ def added_source(artifact: SpaceFile, split: str, reduction: "BlockReduction") -
     return as_block(artifact.space(), reduction)
 
 
-def block_kind(artifact: SpaceFile) -> "BlockKind":
+def block_kind(artifact: SpaceFile) -> BlockKind:
     from mmsem.vision.extractors import VisualWordsExtractor
 
     if isinstance(artifact, ImagesFile):
@@ -75,7 +76,7 @@ def block_kind(artifact: SpaceFile) -> "BlockKind":
     return "embedded" if "embed" in artifact.provenance.steps else "vectors"
 
 
-def aligning(settings: Mixes, *, randomise: bool = False, predicts_text: bool = False) -> "Aligning":
+def aligning(settings: Mixes, *, randomise: bool = False, predicts_text: bool = False) -> Aligning:
     from mmsem.semantics.alignment import Aligning
     from mmsem.semantics.observation import PhotoAxes
 

@@ -14,7 +14,7 @@ _BUFFER_BYTES = 2**20  # Without a buffer, pyarrow reads a row group's whole col
 
 
 @contextlib.contextmanager
-def opened(path: Path) -> Iterator["ParquetFile"]:
+def opened(path: Path) -> Iterator[ParquetFile]:
     try:
         import pyarrow.parquet
     except ImportError:

@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from mmsem.runtime.progress import log
-
-T = TypeVar("T", covariant=True)
 
 
 @dataclass(frozen=True)
@@ -24,7 +21,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Read(Generic[T]):
+class Read[T]:
     value: T
     readings: tuple[Reading, ...]  # Most often one; a tuning set's also has those of the held-out files.
 

@@ -16,7 +16,7 @@ from mmsem.space import MISSING, Space
 
 def can_cluster(membership: np.ndarray) -> bool:
     """Whether there are enough words, from at least two classes."""
-    return len(membership) >= LEAST_ITEMS and membership.any(axis=0).sum() >= 2
+    return len(membership) >= LEAST_ITEMS and int(membership.any(axis=0).sum()) >= 2
 
 
 def score_categories(models: list[Model], name: str, categories: Categories, scoring: Scoring) -> Results:

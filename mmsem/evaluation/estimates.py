@@ -29,11 +29,11 @@ class Estimate:
     def value(self) -> float:
         return float(self.by_subject.mean())
 
-    def is_comparable_with(self, other: "Estimate") -> bool:
+    def is_comparable_with(self, other: Estimate) -> bool:
         """Whether both can be tested, on the same subjects."""
         return self.influences.size > 0 and self.influences.shape == other.influences.shape
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         differences = self.by_subject - other.by_subject
         return Estimate(np.where(abs(differences) < ROUNDING, 0.0, differences), self.influences - other.influences)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar, cast
+from typing import cast
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from mmsem.evaluation.statistics import Resampling
 from mmsem.provenance import Provenance
 from mmsem.semantics.fusion import Fusion
 from mmsem.space import Space
-
-Items = TypeVar("Items", bound=Pairs | Triplets | Norms | Categories)
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ def difference(gain: Estimate, sample: Sample | None) -> Difference:
 
 
 @dataclass(frozen=True)
-class Unseen(Generic[Items]):
+class Unseen[Items: Pairs | Triplets | Norms | Categories]:
     """A benchmark without the items that a model was tuned on."""
 
     name: str
@@ -85,7 +83,9 @@ class Unseen(Generic[Items]):
         return replace(score, overlap=self.overlap, tuning_set=self.is_tuning_set)
 
 
-def unseen_in_tuning(name: str, benchmark: Items, provenances: Iterable[Provenance]) -> Unseen[Items]:
+def unseen_in_tuning[Items: Pairs | Triplets | Norms | Categories](
+    name: str, benchmark: Items, provenances: Iterable[Provenance]
+) -> Unseen[Items]:
     """A tuning set itself is scored whole, and marked."""
     tuning_sets = {items for provenance in provenances for items in provenance.tuning_sets}
     if not tuning_sets:

@@ -55,7 +55,7 @@ class Results:
     studies: list[StudyDetails] = field(default_factory=list)
 
     @classmethod
-    def joined(cls, parts: Iterable["Results"]) -> Self:
+    def joined(cls, parts: Iterable[Results]) -> Self:
         whole = cls([])
         for part in parts:
             whole.scores.extend(part.scores)

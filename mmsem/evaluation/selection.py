@@ -63,14 +63,16 @@ def _grid_scores(mixed: Mixed, fusions: list[Fusion], objective: _Objective) -> 
     return dict(zip(fusions, objective.scorer(cosines).tolist(), strict=True))
 
 
-def _search(scores: dict[tuning.F, float], objective: _Objective, selection: Selection) -> tuning.Search[tuning.F]:
+def _search[F: Fusion | BlockFusion](
+    scores: dict[F, float], objective: _Objective, selection: Selection
+) -> tuning.Search[F]:
     fusions = list(scores)
     values = np.array(list(scores.values()))
     return tuning.Search(fusions, objective.metric, values, fusions[tuning.choose(fusions, values, selection.tie)])
 
 
-def review_tuning(
-    name: str, mixed: Mixed, tuning_set: TuningSet, searches: list[tuning.Search[tuning.F]], selection: Selection
+def review_tuning[F: Fusion | BlockFusion](
+    name: str, mixed: Mixed, tuning_set: TuningSet, searches: list[tuning.Search[F]], selection: Selection
 ) -> None:
     """Name what tuning had to leave out, and refuse ratings that run the wrong way."""
     if isinstance(tuning_set, Categories):

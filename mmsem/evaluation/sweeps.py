@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Self, TypeVar
+from typing import Self
 
 from mmsem.datasets.benchmarks.options import BenchmarkOptions
 from mmsem.evaluation.score import Runs, Score
@@ -14,7 +14,6 @@ from mmsem.evaluation.statistics import Interval
 from mmsem.provenance import Step
 from mmsem.records import Record
 
-T = TypeVar("T")
 # The options of `evaluate` that shape a score. The others only choose which scores there are.
 _READING_DEFAULTS = vars(BenchmarkOptions())
 _WORD_OPTIONS = (*_READING_DEFAULTS, "pairs", "tune", "hold_out", "weight_step", "tie", "folds", "concreteness", "seed")
@@ -93,7 +92,7 @@ def join_sweep(evaluations: Sequence[Evaluation]) -> list[Score]:
     return already_joined + [_mean(group, settings) for group, settings in zip(groups, differences, strict=True)]
 
 
-def _grouped(items: Iterable[T], key: Callable[[T], object]) -> list[list[T]]:
+def _grouped[T](items: Iterable[T], key: Callable[[T], object]) -> list[list[T]]:
     groups = defaultdict(list)
     for item in items:
         groups[_as_key(key(item))].append(item)

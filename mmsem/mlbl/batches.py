@@ -1,7 +1,6 @@
 """Handing arrays to a model's device, in batches of a size that suits it."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -11,7 +10,6 @@ from mmsem.matrices import spans
 from mmsem.mlbl.model import LogBilinear
 from mmsem.runtime import devices
 
-R = TypeVar("R")
 # The logits are the largest tensor. A CPU is fastest while they stay in its cache; a GPU needs many to be kept busy.
 _LOGITS_AT_ONCE = {"cpu": 2**21, "cuda": 2**27}
 
@@ -26,7 +24,7 @@ def batches(model: LogBilinear, items: int, predictions_per_item: float) -> list
     return spans(items, int(predictions_at_once / predictions_per_item))
 
 
-def each_batch(model: LogBilinear, compute: Callable[[slice], R], pieces: list[slice]) -> list[R]:
+def each_batch[R](model: LogBilinear, compute: Callable[[slice], R], pieces: list[slice]) -> list[R]:
     """The batches' results, computed side by side with no gradients, and in the caller's number format."""
     device = model.device.type
     precision = "bfloat16" if torch.is_autocast_enabled(device) else "float32"

@@ -56,7 +56,7 @@ class Captions:
     photos: np.ndarray  # Each caption's photo.
 
     @classmethod
-    def encode(cls, by_photo: Sequence[Sequence[list[str]]], words: list[str]) -> "Captions":
+    def encode(cls, by_photo: Sequence[Sequence[list[str]]], words: list[str]) -> Captions:
         ids = {word: index for index, word in enumerate(words)}
         tokens = []
         for caption in itertools.chain.from_iterable(by_photo):
@@ -67,7 +67,7 @@ class Captions:
         return cls(np.array(tokens, np.int64), photos)
 
     @classmethod
-    def without_photos(cls, tokens: np.ndarray) -> "Captions":
+    def without_photos(cls, tokens: np.ndarray) -> Captions:
         """For a model of the text alone."""
         count = np.count_nonzero(tokens == END)
         return cls(tokens.astype(np.int64), np.zeros(count, np.int64))

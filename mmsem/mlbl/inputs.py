@@ -21,7 +21,7 @@ class Standardiser:
     projection: np.ndarray | None = None  # For histograms: their leading singular vectors, as float16.
 
     @classmethod
-    def fit(cls, features: Matrix, seed: int) -> "Standardiser":
+    def fit(cls, features: Matrix, seed: int) -> Standardiser:
         """From training photos alone."""
         projection = _leading_axes(features, seed) if is_sparse(features) else None
         values = _project(features, projection)

@@ -32,7 +32,7 @@ class Shape:
         """Whether logits = a(context) + c(photo), which makes retrieval one matrix product."""
         return self.model in ("lbl", "b")
 
-    def for_shortlists(self) -> "Shape":
+    def for_shortlists(self) -> Shape:
         """The additive model that picks the candidates which this one re-ranks."""
         return dataclasses.replace(self, model="b")
 

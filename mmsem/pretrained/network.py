@@ -37,7 +37,7 @@ class Placement:
     device: str
     precision: str
 
-    def network(self) -> "Network":
+    def network(self) -> Network:
         """Each process loads it once. The key includes the hashes of the files, so a changed model is loaded again."""
         with loading:
             return _network(self)
@@ -60,7 +60,7 @@ class Network:
         [name, *_] = [name for name in (*_PROJECTED_OUTPUTS, "pooler_output") if name in output]
         return output[name].float()
 
-    def output(self, inputs: Inputs) -> "ModelOutput":
+    def output(self, inputs: Inputs) -> ModelOutput:
         with self._running():
             return self.tower(**self._placed(inputs))
 
@@ -105,7 +105,7 @@ def reading(files: ModelFiles) -> Iterator[ModuleType]:
         raise MmsemError(f"transformers cannot load {files.name}: {error}") from None
 
 
-def _read_model(files: ModelFiles) -> tuple["PreTrainedModel", bool]:
+def _read_model(files: ModelFiles) -> tuple[PreTrainedModel, bool]:
     """Also says whether its pooler was trained. transformers fills weights that it does not find at random."""
     with reading(files) as transformers:
         name = files.config()["architectures"][0] if _is_projecting_tower(files) else "AutoModel"
@@ -134,7 +134,7 @@ def _is_projecting_tower(files: ModelFiles) -> bool:
     return any(name.endswith("WithProjection") for name in files.config().get("architectures") or [])
 
 
-def _tower(model: "PreTrainedModel", side: Side) -> "PreTrainedModel":
+def _tower(model: PreTrainedModel, side: Side) -> PreTrainedModel:
     """The part that turns this side's input into hidden states."""
     if model.config.is_encoder_decoder and side == "text":
         return model.get_encoder()

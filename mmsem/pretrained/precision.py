@@ -20,7 +20,7 @@ _ATTENTION = "mmsem_int16"  # The name under which transformers knows `_attentio
 _LEAST_TOKENS = 48  # For shorter inputs, rounding and padding cost more than the faster products save.
 
 
-def set_precision(model: "PreTrainedModel", precision: str) -> None:
+def set_precision(model: PreTrainedModel, precision: str) -> None:
     if precision == "int16":
         _use_int16_products(model)
         _use_gelu_kernel(model, erf_too=True)
@@ -33,7 +33,7 @@ def set_precision(model: "PreTrainedModel", precision: str) -> None:
             _use_attention_kernel(model)
 
 
-def _cast_weights(model: "PreTrainedModel") -> None:
+def _cast_weights(model: PreTrainedModel) -> None:
     """Cast once what autocast would cast for every batch.
 
     Left to autocast, the attention that pools SigLIP's patches would also copy its weights for every patch.
@@ -43,13 +43,13 @@ def _cast_weights(model: "PreTrainedModel") -> None:
             layer.to(torch.bfloat16)
 
 
-def _use_int16_products(model: "PreTrainedModel") -> None:
+def _use_int16_products(model: PreTrainedModel) -> None:
     for layer in model.modules():
         if type(layer) is torch.nn.Linear:
             _replace_forward(layer, _int16_forward(layer))
 
 
-def _use_gelu_kernel(model: "PreTrainedModel", erf_too: bool) -> None:
+def _use_gelu_kernel(model: PreTrainedModel, erf_too: bool) -> None:
     from transformers.activations import GELUActivation, GELUTanh, NewGELUActivation
 
     for layer in model.modules():
@@ -64,7 +64,7 @@ def _replace_forward(layer: torch.nn.Module, forward: Forward) -> None:
     vars(layer)["forward"] = forward
 
 
-def _use_attention_kernel(model: "PreTrainedModel") -> None:
+def _use_attention_kernel(model: PreTrainedModel) -> None:
     """A model that does not allow this keeps its own attention."""
     from transformers import AttentionInterface, AttentionMaskInterface
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from mmsem.artifacts.artifact import A, Artifact
+from mmsem.artifacts.artifact import Artifact
 from mmsem.artifacts.captioner import CaptionerFile
 from mmsem.artifacts.counts import CountsFile
 from mmsem.artifacts.images import ImagesFile
@@ -105,7 +105,7 @@ def _own_photos(answer: Answer, albums: Sequence[Album]) -> dict[str, Image.Imag
     return {word: by_name[name][0] for word, name in answer.photos.items() if len(by_name[name]) == 1}
 
 
-def _last(run: Sequence[Artifact], kind: type[A]) -> A | None:
+def _last[A: Artifact](run: Sequence[Artifact], kind: type[A]) -> A | None:
     return next((artifact for artifact in reversed(run) if isinstance(artifact, kind)), None)
 
 
@@ -186,7 +186,7 @@ def _typical_words(space: Space, mentions: Matrix | None) -> list[str]:
     return [space.words[row] for row in np.argsort(-agreement, kind="stable")[:_WORDS]]
 
 
-def _captions(captioner: "Captioner", album: Album) -> list[Card]:
+def _captions(captioner: Captioner, album: Album) -> list[Card]:
     rows = _evenly(album.shown_rows(), _CAPTIONS)
     written = captioner.caption(album.images.features[rows], BeamSearch(Decoding.beam, Decoding.length_bonus))
     references = [next(iter(album.images.captions[row]), "") for row in rows]
@@ -197,7 +197,7 @@ def _captions(captioner: "Captioner", album: Album) -> list[Card]:
     ]
 
 
-def _searches(captioner: "Captioner", album: Album) -> dict[str, list[Card]]:
+def _searches(captioner: Captioner, album: Album) -> dict[str, list[Card]]:
     if not captioner.trained.shape.uses_photos:
         return {}
     images = album.images

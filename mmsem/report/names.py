@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from mmsem.artifacts.scores import ScoresFile
 from mmsem.errors import encodable
@@ -13,7 +12,6 @@ from mmsem.evaluation.cases import Case
 from mmsem.evaluation.results import PairDetails, Results, StudyDetails
 from mmsem.evaluation.score import Score
 
-Details = TypeVar("Details", PairDetails, StudyDetails)
 _CASES = {
     Case.TEXT: "Text alone",
     Case.IMAGE: "Photos alone",
@@ -96,7 +94,7 @@ def _renamed(results: Results, models: Mapping[str, str], benchmarks: Mapping[st
     def benchmark(name: str) -> str:
         return benchmarks.get(name, name)
 
-    def renamed(details: Details) -> Details:
+    def renamed[Details: (PairDetails, StudyDetails)](details: Details) -> Details:
         return replace(details, benchmark=benchmark(details.benchmark), models=list(map(model, details.models)))
 
     return Results(

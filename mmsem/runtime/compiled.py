@@ -2,15 +2,11 @@
 
 import functools
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
 
 import numba
 
-P = ParamSpec("P")
-R = TypeVar("R")
 
-
-def kernel(function: Callable[P, R], *, fastmath: bool = False) -> Callable[P, R]:
+def kernel[**P, R](function: Callable[P, R], *, fastmath: bool = False) -> Callable[P, R]:
     """Compile a function. It checks no bounds.
 
     A cached kernel is not rebuilt when a callee in another file changes, so such a change needs one to its own file.
@@ -22,12 +18,12 @@ def kernel(function: Callable[P, R], *, fastmath: bool = False) -> Callable[P, R
         return njit(cache=False)(function)
 
 
-def float_kernel(function: Callable[P, R]) -> Callable[P, R]:
+def float_kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """A kernel whose float sums may be reordered, so that they vectorise."""
     return kernel(function, fastmath=True)
 
 
-def inlined(function: Callable[P, R]) -> Callable[P, R]:
+def inlined[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """A small step of a kernel, compiled and cached as part of its caller, which must be in the same file.
 
     As calls, such steps are slow: each call counts references to its arrays.

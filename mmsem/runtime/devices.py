@@ -100,7 +100,7 @@ def _vector_instructions() -> str:
     return torch.backends.cpu.get_cpu_capability()
 
 
-def autocast(device: str, precision: str) -> "torch.autocast":
+def autocast(device: str, precision: str) -> torch.autocast:
     import torch
 
     return torch.autocast(device, torch.bfloat16, enabled=precision == "bfloat16")

@@ -9,13 +9,10 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from types import FrameType
-from typing import TypeVar
 
 from mmsem.errors import UsageError
 from mmsem.runtime import allowance
 
-T = TypeVar("T")
-R = TypeVar("R")
 _TASKS_PER_THREAD = 2  # One running and one waiting, so that no thread idles while a result is used.
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
@@ -28,7 +25,7 @@ class Workers:
     width: Callable[[], int]  # The number of threads, which on a cluster changes during a run.
     watch: Callable[[Future], None] | None = None  # Waits for a task, and meanwhile checks on the workers.
 
-    def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
+    def map[T, R](self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
         """Results in task order. Few are under way at once, which bounds memory."""
         pending: deque[Future[R]] = deque()
         for task in tasks:
@@ -38,7 +35,7 @@ class Workers:
         while pending:
             yield self._result(pending.popleft())
 
-    def _result(self, task: Future[R]) -> R:
+    def _result[R](self, task: Future[R]) -> R:
         if self.watch:
             self.watch(task)
         return task.result()
@@ -51,7 +48,7 @@ def workers(scheduler: str | None = None) -> contextlib.AbstractContextManager[W
     return local_workers()
 
 
-def in_threads(function: Callable[[T], R], tasks: Iterable[T]) -> list[R]:
+def in_threads[T, R](function: Callable[[T], R], tasks: Iterable[T]) -> list[R]:
     """Map over local threads, for kernels that work on arrays in this process's memory."""
     with local_workers() as pool:
         return list(pool.map(function, tasks))

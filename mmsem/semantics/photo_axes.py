@@ -18,7 +18,7 @@ class PhotoProjection:
     offset: np.ndarray | None = None
 
     @classmethod
-    def unreduced(cls, features: Matrix) -> "PhotoProjection":
+    def unreduced(cls, features: Matrix) -> PhotoProjection:
         return cls(None if is_sparse(features) else features.mean(axis=0))
 
     def directions(self, features: Matrix) -> Matrix:

@@ -26,7 +26,7 @@ class DescribedPhotos:
     captions: list[list[str]]
     provenance: Provenance  # That of vectors learned from them.
 
-    def mentions(self, lexicon: Lexicon | None = None) -> "Mentions":
+    def mentions(self, lexicon: Lexicon | None = None) -> Mentions:
         from mmsem.semantics.mentions import find_mentions
 
         mentions = find_mentions(self.tags, self.captions, lexicon)
@@ -43,7 +43,7 @@ def visual_space(photos: DescribedPhotos, min_photos: int) -> Space:
     return Space(lexicon, word_rows(mentions, photos.features), np.diff(mentions.indptr), photos.provenance)
 
 
-def topic_space(photos: DescribedPhotos, text: Lexicon | None, min_photos: int, options: "TopicModel") -> Space:
+def topic_space(photos: DescribedPhotos, text: Lexicon | None, min_photos: int, options: TopicModel) -> Space:
     """MixLDA. With a text, the photos' words are its rows, as they are in `mix`."""
     from mmsem.semantics.topics import word_topics
 

@@ -173,7 +173,7 @@ def _krylov_space(joined: _Joined, steps: int, seed: int) -> _KrylovSpace:
         if step == steps - 1:
             break
         iterate = joined.transpose_times(image)
-        vectors = _new_directions(iterate, basis[:, :size], noise=_NOISE * projection.max())
+        vectors = _new_directions(iterate, basis[:, :size], noise=_NOISE * float(projection.max()))
         if not vectors.shape[1]:  # The basis holds the whole matrix.
             break
         projection[size : size + vectors.shape[1], newest] = vectors.T @ iterate

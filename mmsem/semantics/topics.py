@@ -48,7 +48,7 @@ def thinned(histograms: Matrix, mean_total: int, random: np.random.Generator) ->
     return kept
 
 
-def _fitted(documents: Matrix, options: TopicModel, random: np.random.Generator) -> "LatentDirichletAllocation":
+def _fitted(documents: Matrix, options: TopicModel, random: np.random.Generator) -> LatentDirichletAllocation:
     """Online variational Bayes, on shuffled batches."""
     from sklearn.decomposition import LatentDirichletAllocation
 

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from mmsem.semantics.blocks import BlockFusion
 from mmsem.semantics.fusion import Fusion, Mixture
 from mmsem.settings.semantics import Level, Rank
 
-F = TypeVar("F", bound=Fusion | BlockFusion)
 _LEVELS: tuple[Level, ...] = ("score", "feature")
 _RANKS = [2**power for power in range(4, 13)]  # 16 to 4,096, as in the paper.
 _DECIMALS = 6  # Weights and scores that agree this far are equal.
@@ -59,7 +58,7 @@ class Candidates:
 
 
 @dataclass(frozen=True)
-class Search(Generic[F]):
+class Search[F: Fusion | BlockFusion]:
     """The fusions that were tried, and their scores on the tuning set."""
 
     fusions: list[F]
@@ -88,13 +87,13 @@ class Pairs(NamedTuple):
     right: np.ndarray
 
     @classmethod
-    def of(cls, first: np.ndarray, second: np.ndarray) -> "Pairs":
+    def of(cls, first: np.ndarray, second: np.ndarray) -> Pairs:
         rows, places = np.unique([first, second], return_inverse=True)
         left, right = places.reshape(2, -1)
         return cls(rows, left, right)
 
     @classmethod
-    def among(cls, rows: np.ndarray) -> "Pairs":
+    def among(cls, rows: np.ndarray) -> Pairs:
         """All of them, as a matrix."""
         places = np.arange(len(rows))
         return cls(rows, places[:, None], places[None, :])

@@ -4,19 +4,15 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable, Mapping
-from typing import ParamSpec, TypeVar, cast
+from typing import cast
 
 from mmsem.errors import UsageError, suggest
 from mmsem.settings.common import Settings, Threaded
 from mmsem.settings.stand_ins import StandIns
 from mmsem.settings.values import Setting
 
-P = ParamSpec("P")
-S = TypeVar("S", bound=Settings)
-R = TypeVar("R")
 
-
-def command(make_settings: Callable[P, S]) -> Callable[[Callable[[S], R]], Callable[P, R]]:
+def command[**P, S: Settings, R](make_settings: Callable[P, S]) -> Callable[[Callable[[S], R]], Callable[P, R]]:
     """Decorate a function of one settings object, so that it takes that class's arguments and keywords instead."""
     settings_class = cast(type[S], make_settings)
 
@@ -43,7 +39,7 @@ def command(make_settings: Callable[P, S]) -> Callable[[Callable[[S], R]], Calla
     return decorate
 
 
-def _read_settings(
+def _read_settings[S: Settings](
     settings_class: type[S], arguments: tuple[object, ...], keywords: Mapping[str, object], stand_ins: StandIns
 ) -> S:
     """A keyword beats the config, which beats the default."""
@@ -52,7 +48,7 @@ def _read_settings(
         if name not in declared:
             raise UsageError(f"{settings_class.command} has no option '{name}'. {suggest(name, declared)}")
     positional = [setting for setting in declared.values() if setting.declared.is_argument]
-    arguments = (*map(stand_ins.replaced, positional, arguments), *arguments[len(positional) :])
+    arguments = (*map(stand_ins.replaced, positional, arguments, strict=False), *arguments[len(positional) :])
     keywords = {name: stand_ins.replaced(declared[name], value) for name, value in keywords.items()}
     make_settings: Callable[..., S] = settings_class
     settings = _configured(make_settings(*arguments, **keywords).changed(given=frozenset(keywords)))
@@ -60,7 +56,7 @@ def _read_settings(
     return settings
 
 
-def _configured(settings: S) -> S:
+def _configured[S: Settings](settings: S) -> S:
     if settings.config is None:
         return settings
     from mmsem.settings.config import read_config
@@ -79,7 +75,7 @@ def _parameter(setting: Setting) -> inspect.Parameter:
     )
 
 
-def _documentation(settings_class: type[S], stage: Callable[[S], R]) -> str:
+def _documentation[S: Settings, R](settings_class: type[S], stage: Callable[[S], R]) -> str:
     """The command's description, what the stage says that it returns, and a line for each argument and option."""
     listed = [f"    {setting.name}: {setting.declared.help}" for setting in settings_class.declared()]
     return "\n".join([str(inspect.getdoc(settings_class)), "", str(inspect.getdoc(stage)), "", "Args:", *listed])

@@ -57,7 +57,7 @@ def _parse(path: Path) -> Record:
         return tomllib.loads(text.replace("\u00a0", " "))  # Text copied from a web page has no-break spaces.
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}. Text needs straight quotation marks.") from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise UsageError(f"{path} is not a config: it is nested too deeply, or a number is too long.") from None
 
 

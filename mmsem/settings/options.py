@@ -8,9 +8,8 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any, dataclass_transform
 
-T = TypeVar("T")
 MAIN_GROUP = "Options"
 READING_GROUP = "How the files are read"
 RUNNING_GROUP = "Running"
@@ -64,6 +63,6 @@ def argument(metavar: str, help: str, *, default: object = dataclasses.MISSING) 
 
 # Type checkers are not told that it is frozen: mypy would then give an inherited `Parsed` field its keyword's type.
 @dataclass_transform(field_specifiers=(argument, dataclasses.field))
-def settings_class(cls: type[T]) -> type[T]:
+def settings_class[T](cls: type[T]) -> type[T]:
     """A frozen dataclass without the comparison and repr methods, which would slow every start."""
     return dataclass(frozen=True, repr=False, eq=False)(cls)

@@ -9,16 +9,13 @@ import typing
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, Literal, Protocol, Self, TypeVar, runtime_checkable
+from typing import TYPE_CHECKING, Literal, Protocol, Self, runtime_checkable
 
 from mmsem.errors import UsageError
 from mmsem.settings.options import Declaration
 
-Given = TypeVar("Given")
-Kept = TypeVar("Kept")
 
-
-class Parsed(Generic[Given, Kept]):
+class Parsed[Given, Kept]:
     """The annotation of a setting that callers give as one type, and that the stage reads as another.
 
     Type checkers take a descriptor's `__set__` for the keyword's type, and its `__get__` for the attribute's.
@@ -30,14 +27,10 @@ class Parsed(Generic[Given, Kept]):
         def __get__(self, settings: object, owner: type) -> Kept: ...
 
 
-if TYPE_CHECKING:
-    _SystemPath = Path
-else:
-    _SystemPath = type(Path())  # Before Python 3.12, Path itself cannot be subclassed.
 STAND_IN_FOLDER = "mmsem-in-memory-"  # The start of the name of a stand-in's folder.
 
 
-class StandIn(_SystemPath):
+class StandIn(Path):
     """A temporary file for something in memory. It opens by its path, and prints as its name alone.
 
     So scores, digests, logs and errors, which all quote paths, are the same on every run.

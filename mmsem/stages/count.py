@@ -66,7 +66,7 @@ def _read_corpus(
     job: Job[CountsFile],
     pool: Workers,
     scratch: Path,
-) -> "PreparedCorpus":
+) -> PreparedCorpus:
     """Only once every file has been opened is it known how all were read, and which options applied."""
     from mmsem.text.counting import prepare_corpus
     from mmsem.text.scanning import scan_corpus

@@ -22,7 +22,7 @@ _in_use = threading.Lock()
 
 
 @contextlib.contextmanager
-def tokenizer_of(files: ModelFiles) -> Iterator["PreTrainedTokenizerBase"]:
+def tokenizer_of(files: ModelFiles) -> Iterator[PreTrainedTokenizerBase]:
     """One thread has it at a time, because a tokenizer keeps the settings of its latest call."""
     with _in_use:
         yield _read_tokenizer(files)
@@ -64,6 +64,6 @@ def vocabulary_words(files: ModelFiles, number: int) -> list[str]:
 
 
 @functools.lru_cache(maxsize=1)
-def _read_tokenizer(files: ModelFiles) -> "PreTrainedTokenizerBase":
+def _read_tokenizer(files: ModelFiles) -> PreTrainedTokenizerBase:
     with reading(files) as transformers:
         return transformers.AutoTokenizer.from_pretrained(files.folder, trust_remote_code=False)

@@ -58,7 +58,7 @@ def decode(photo: PhotoData, max_side: int) -> Image.Image:
 def _read_or_explain(stream: BinaryIO, max_side: int) -> Image.Image:
     try:
         return _read_despite_metadata(stream, max_side)
-    except (Unreadable, MemoryError):
+    except Unreadable, MemoryError:
         raise
     except Image.DecompressionBombError:
         raise Unreadable(f"past the limit of {MAX_PIXELS // 10**6} megapixels") from None
@@ -89,7 +89,7 @@ def _why_unidentified(stream: BinaryIO) -> str:
 def _read_despite_metadata(stream: BinaryIO, max_side: int) -> Image.Image:
     try:
         return _read(stream, max_side)
-    except (Unreadable, MemoryError):
+    except Unreadable, MemoryError:
         raise
     except Exception:
         stripped = without_metadata(stream)

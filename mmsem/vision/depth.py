@@ -12,9 +12,9 @@ _MAX_OVERSHOOT = 16  # Floats that end below this were meant to run from 0 to 1,
 def eight_bit(values: np.ndarray, white: float | None = None) -> Image.Image:
     """`white` is the value that the file states for it, if any. Black is 0, or the lowest negative value."""
     levels = np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0)
-    levels -= min(0, levels.min())
+    levels -= levels.min(initial=0)
     if white is None:
-        white = _float_white(levels.max()) if values.dtype.kind == "f" else _integer_white(values)
+        white = _float_white(float(levels.max())) if values.dtype.kind == "f" else _integer_white(values)
     scaled = levels * (_WHITE / white)
     return Image.fromarray(scaled.round().clip(0, _WHITE).astype(np.uint8))
 

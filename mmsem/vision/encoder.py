@@ -1,7 +1,7 @@
 """Photo features from a pretrained encoder."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,7 +31,7 @@ class Encoder:
     pooling: str  # As in `EncoderExtractor`.
     layer: int | None
 
-    def __call__(self, photos: list[PhotoData]) -> list[np.ndarray | str]:
+    def __call__(self, photos: Sequence[PhotoData]) -> list[np.ndarray | str]:
         """A task: each photo's row, or the reason that it has none. One task decodes while another infers."""
         devices.use_one_thread()
         network = self.placement.network()

@@ -5,9 +5,9 @@ comparable features. Only `task` imports the code that does the work, so the res
 """
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 import xxhash
@@ -21,9 +21,8 @@ from mmsem.runtime.execution import Workers, workers
 from mmsem.runtime.hashing import Fingerprints, digest
 from mmsem.runtime.progress import log, progress
 
-T = TypeVar("T")
 # Gives each photo a one-row matrix, or the reason for skipping it. It can be pickled, to run on another machine.
-PhotoTask = Callable[[list[PhotoData]], list[Matrix | str]]
+PhotoTask = Callable[[Sequence[PhotoData]], list[Matrix | str]]
 
 PHOTOS_PER_BATCH = 16  # Enough to repay sending a task, and little to lose in a kill.
 _BATCHES_PER_WORKER = 8  # With few photos, smaller batches keep every worker busy to the end.
@@ -178,7 +177,7 @@ class PrecomputedExtractor:
     identity: str
 
     @classmethod
-    def of(cls, width: int, model: str) -> "PrecomputedExtractor":
+    def of(cls, width: int, model: str) -> PrecomputedExtractor:
         """Nothing but the width and the name that the user gives can tell two sources of features apart."""
         return cls(digest(width, model))
 
@@ -227,19 +226,12 @@ def rebuild_extractor(description: Record, codebook: np.ndarray | None) -> Extra
     raise MmsemError(f"The artifact has features of the unknown type '{kind}'. A newer mmsem may read them.")
 
 
-def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    """Each batch is taken only when it is needed, since its items may hold photos' bytes."""
-    remaining = iter(items)
-    while batch := list(itertools.islice(remaining, size)):
-        yield batch
-
-
 def extract_each(task: PhotoTask, locations: Sequence[Location], pool: Workers) -> Iterator[tuple[int, Matrix | str]]:
     """Each photo's index, with its row or the reason for skipping it. They come in the order that they are stored."""
     order = reading_order(locations)
     photos = fetched(locations[index] for index in order)
     even_size = len(order) // (_BATCHES_PER_WORKER * pool.width()) + 1
-    batches = batched(photos, min(PHOTOS_PER_BATCH, even_size))
+    batches = itertools.batched(photos, min(PHOTOS_PER_BATCH, even_size), strict=False)
     results = itertools.chain.from_iterable(pool.map(task, batches))
     return zip(order, progress(results, "Photos", len(order)), strict=True)
 

@@ -28,7 +28,7 @@ class FeatureSample:
     features: np.ndarray
     hashes: list[str]  # Each row's photo. Empty if that is not known.
 
-    def thinned(self) -> "FeatureSample":
+    def thinned(self) -> FeatureSample:
         photos = len(self.features)
         rows = np.linspace(0, photos - 1, min(photos, _SAMPLE_PHOTOS)).astype(int)
         return FeatureSample(self.features[rows], [self.hashes[row] for row in rows])

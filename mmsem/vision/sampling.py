@@ -12,7 +12,7 @@ from mmsem.datasets.photos.storage import Location, fetched, reading_order
 from mmsem.errors import MmsemError
 from mmsem.runtime.execution import Workers
 from mmsem.runtime.progress import progress
-from mmsem.vision.extractors import PHOTOS_PER_BATCH, batched
+from mmsem.vision.extractors import PHOTOS_PER_BATCH
 
 _DESCRIPTORS_PER_WORD = 200  # More would slow k-means and hardly move a centre.
 _DESCRIPTORS_PER_PHOTO = 400  # Neighbouring patches overlap, so more from one photo add little.
@@ -55,7 +55,8 @@ def read_sample(plan: SamplePlan, step: int, max_side: int, pool: Workers) -> np
     photos = fetched(plan.locations[index] for index in order)
     seeded = zip(photos, (plan.seeds[index] for index in order), strict=True)
     task = functools.partial(sample_descriptors, per_photo=plan.per_photo, step=step, max_side=max_side)
-    samples = itertools.chain.from_iterable(pool.map(task, batched(seeded, PHOTOS_PER_BATCH)))
+    batches = itertools.batched(seeded, PHOTOS_PER_BATCH, strict=False)
+    samples = itertools.chain.from_iterable(pool.map(task, batches))
     by_index = dict(zip(order, progress(samples, "Sampling patches", len(order)), strict=True))
     # In the plan's order, so that the codebook does not depend on how the photos are stored.
     sample = np.concatenate([by_index[index] for index in range(len(order))])

@@ -1,5 +1,6 @@
 """A photo as a histogram of visual words over a spatial grid."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +21,7 @@ def read_patches(photo: PhotoData, step: int, max_side: int) -> tuple[np.ndarray
 
 
 def sample_descriptors(
-    photos: list[tuple[PhotoData, int]], per_photo: int, step: int, max_side: int
+    photos: Sequence[tuple[PhotoData, int]], per_photo: int, step: int, max_side: int
 ) -> list[np.ndarray]:
     """A task: up to `per_photo` descriptors for each (photo, seed). Unreadable photos are reported later."""
     samples = []
@@ -45,7 +46,7 @@ class Histograms:
     max_side: int
     device: str = "cpu"
 
-    def __call__(self, photos: list[PhotoData]) -> list[Matrix | str]:
+    def __call__(self, photos: Sequence[PhotoData]) -> list[Matrix | str]:
         """A task: each photo's row, or the reason that it has none."""
         rows: list[Matrix | str] = []
         for photo in photos:

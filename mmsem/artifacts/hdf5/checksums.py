@@ -70,7 +70,7 @@ class VerifiedFile(io.BufferedReader):
         self.seek(length)
         return length, self.read(table_bytes)
 
-    def readinto(self, buffer: "WriteableBuffer", /) -> int:
+    def readinto(self, buffer: WriteableBuffer, /) -> int:
         """The one call by which h5py reads."""
         start = self.tell()
         self.verify(start, start + memoryview(buffer).nbytes)

@@ -5,7 +5,7 @@ import json
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import h5py
 import numpy as np
@@ -15,7 +15,7 @@ from mmsem.errors import MmsemError
 from mmsem.matrices import Matrix, Rows, Table, csr
 from mmsem.records import Record
 
-ArrayTree: TypeAlias = dict[str, Any]  # Arrays, lists of labels and further such dicts.
+type ArrayTree = dict[str, Any]  # Arrays, lists of labels and further such dicts.
 # h5py maps the library's errors to all of these.
 _READ_ERRORS = (OSError, KeyError, ValueError, TypeError, RuntimeError, OverflowError)
 

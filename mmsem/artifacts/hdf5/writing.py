@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Self
 
 import h5py
 import numpy as np
@@ -36,8 +36,8 @@ class Blocks:
 
 
 # None is left out of the file.
-Tree: TypeAlias = Mapping[str, "Tree | Blocks | np.ndarray | np.generic | list[str] | str | None"]
-Attributes: TypeAlias = Mapping[str, str | int]
+type Tree = Mapping[str, Tree | Blocks | np.ndarray | np.generic | list[str] | str | None]
+type Attributes = Mapping[str, str | int]
 
 
 def write(path: Path, tree: Tree, attributes: Attributes, whereabouts: Tree | None = None) -> None:

@@ -16,4 +16,4 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
 
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(wcwidth.width, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(wcwidth.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(wcwidth.ljust, row, widths, strict=True)).rstrip() for row in cells)

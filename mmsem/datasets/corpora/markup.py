@@ -84,7 +84,7 @@ def _jsonl(lines: NumberedLines, name: str, text_field: str) -> Iterator[str]:
 def _record_text(line: str, place: str, text_field: str) -> str:
     try:
         record = _JSON.decode(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         record = None
     if not isinstance(record, dict):
         raise MmsemError(f"{place}: not a whole JSON object. Mend the line, or read the file with --format text.")

@@ -30,7 +30,7 @@ def documents(path: Path, row_groups: range, text_field: str) -> Iterator[str]:
                 yield (text or "") + DOCUMENT_BREAK
 
 
-def _check_column(file: "ParquetFile", path: Path, text_field: str) -> None:
+def _check_column(file: ParquetFile, path: Path, text_field: str) -> None:
     names = [field.name for field in file.schema_arrow if _is_text(field.type)]
     if not names:
         raise MmsemError(f"{path} has no column of text, only {', '.join(file.schema_arrow.names)}.")
@@ -38,7 +38,7 @@ def _check_column(file: "ParquetFile", path: Path, text_field: str) -> None:
         raise MmsemError(f"{path} has no column of text named '{text_field}'. Give --text-field {' or '.join(names)}.")
 
 
-def _is_text(kind: "DataType") -> bool:
+def _is_text(kind: DataType) -> bool:
     from pyarrow import types
 
     if types.is_dictionary(kind):

@@ -127,7 +127,7 @@ def _arrays(path: Path) -> dict[str, np.ndarray]:
         if isinstance(loaded, np.ndarray):
             return {"features": loaded}
         return {key: np.asarray(array) for key, array in loaded.items()}
-    except (MemoryError, PermissionError):
+    except MemoryError, PermissionError:
         raise
     except Exception as error:  # numpy, zipfile, zlib and h5py each raise their own types for bad bytes.
         raise _unreadable(path, error) from None

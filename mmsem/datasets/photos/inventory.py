@@ -160,7 +160,7 @@ def _container(location: Location) -> Path | None:
 def _file_hash(path: Path, fingerprints: Fingerprints) -> str:
     try:
         return fingerprints.of(path) if path.is_file() else _MISSING
-    except (OSError, ValueError):  # No permission, or a name that no file can have.
+    except OSError, ValueError:  # No permission, or a name that no file can have.
         return _MISSING
 
 

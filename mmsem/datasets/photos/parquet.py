@@ -66,7 +66,7 @@ def read_cells(path: Path, column: str, rows: Iterable[int]) -> Iterator[bytes]:
         raise MmsemError(f"{path} changed while it was being read. Run the command again.")
 
 
-def _is_binary(kind: "DataType") -> bool:
+def _is_binary(kind: DataType) -> bool:
     from pyarrow import types
 
     if types.is_dictionary(kind):
@@ -74,20 +74,20 @@ def _is_binary(kind: "DataType") -> bool:
     return types.is_binary(kind) or types.is_large_binary(kind) or types.is_binary_view(kind)
 
 
-def _holds_binary(kind: "DataType") -> bool:
+def _holds_binary(kind: DataType) -> bool:
     return _is_binary(kind) or any(map(_holds_binary, _parts(kind).values()))
 
 
-def _parts(kind: "DataType") -> dict[str, "DataType"]:
+def _parts(kind: DataType) -> dict[str, DataType]:
     return {kind.field(index).name: kind.field(index).type for index in range(kind.num_fields)}
 
 
-def _is_photo(kind: "DataType") -> bool:
+def _is_photo(kind: DataType) -> bool:
     """Plain binary, or Hugging Face's struct of bytes and path."""
     return _is_binary(kind) or "bytes" in _parts(kind)
 
 
-def _listed_columns(field: "Field", path: Path) -> list[str]:
+def _listed_columns(field: Field, path: Path) -> list[str]:
     """What a listing reads of a column, which is never the photos' bytes."""
     if _is_photo(field.type):
         return [f"{field.name}.path"] if "path" in _parts(field.type) else []
@@ -97,7 +97,7 @@ def _listed_columns(field: "Field", path: Path) -> list[str]:
     return [field.name]
 
 
-def _rows(file: "ParquetFile", columns: list[str]) -> Iterator[Record]:
+def _rows(file: ParquetFile, columns: list[str]) -> Iterator[Record]:
     if not columns:
         yield from ({} for _ in range(file.metadata.num_rows))
         return
@@ -106,7 +106,7 @@ def _rows(file: "ParquetFile", columns: list[str]) -> Iterator[Record]:
             yield dict(zip(batch.schema.names, cells, strict=True))
 
 
-def _cells(column: "Array") -> list[object]:
+def _cells(column: Array) -> list[object]:
     """Dates and times become text, as they are in JSON."""
     from pyarrow import types
 
@@ -115,17 +115,17 @@ def _cells(column: "Array") -> list[object]:
     return column.to_pylist()
 
 
-def _bytes_column(file: "ParquetFile", column: str) -> str:
+def _bytes_column(file: ParquetFile, column: str) -> str:
     return column if _is_binary(file.schema_arrow.field(column).type) else f"{column}.bytes"
 
 
-def _photo_batches(file: "ParquetFile", column: str, group: int) -> Iterator["Array"]:
+def _photo_batches(file: ParquetFile, column: str, group: int) -> Iterator[Array]:
     stored = _bytes_column(file, column)
     for batch in file.iter_batches(_PHOTOS_PER_BATCH, row_groups=[group], columns=[stored], use_threads=False):
         yield batch.column(0) if stored == column else batch.column(0).flatten()[0]
 
 
-def _has_bytes(file: "ParquetFile", column: str) -> Iterator[bool]:
+def _has_bytes(file: ParquetFile, column: str) -> Iterator[bool]:
     """For each row. A row group's count of nulls most often tells, so that no photo need be read."""
     leaves = [file.schema.column(index).path for index in range(len(file.schema))]
     leaf = leaves.index(_bytes_column(file, column))
@@ -146,7 +146,7 @@ def _member(column: str, row: int, stated_path: str | None) -> str:
     return f"{column}/{row:06d}/{file_name}".rstrip("/")
 
 
-def _class_names(schema: "Schema") -> dict[str, list[str]]:
+def _class_names(schema: Schema) -> dict[str, list[str]]:
     """For each column that Hugging Face's metadata calls a ClassLabel, or a list of them."""
     metadata = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
     features = metadata.get("info", {}).get("features") or {}

@@ -133,7 +133,7 @@ def _leave_one_out(vectors: Matrix, ratings: np.ndarray) -> float:
     return float(np.mean(1 - mean_squared_errors / np.where(variances > 0, variances, np.inf)))
 
 
-def _fit(vectors: Matrix, ratings: np.ndarray) -> "RidgeCV":
+def _fit(vectors: Matrix, ratings: np.ndarray) -> RidgeCV:
     """Each column's penalty is the one with the least leave-one-out error. `ratings` is (words, columns)."""
     from sklearn.linear_model import RidgeCV
 

@@ -47,7 +47,7 @@ class SimilarityJudgements(Judgements):
         """(candidates, rounds), from each candidate's cosines for `pairs`."""
         answers = self._answers_to(cosines)
         batch_size = max(1, _BATCH_VALUES // len(self))
-        batches = iter(lambda: list(itertools.islice(answers, batch_size)), [])
+        batches = itertools.batched(answers, batch_size, strict=False)
         return np.concatenate([score(np.array(batch, np.float32)) for batch in batches])
 
     def held_out_predictions(
