@@ -21,6 +21,13 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("seeded")
 SHARED = Path(__file__).parents[2] / "shared/data"
+LONGEST_ID = 60
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Keeps file contents out of tests' names. An archive holds the time, and all workers must find the same names."""
+    is_content = isinstance(val, bytes) or (isinstance(val, str) and len(val) > LONGEST_ID)
+    return argname if is_content else None
 
 
 @pytest.fixture(scope="session")

@@ -124,7 +124,6 @@ def test_captions_under_another_name_are_asked_about(here, field, column):
         ('{"image": "a.jpg", "caption": "café"}'.encode("latin-1"), "line 1: not UTF-8"),
         ('{"image": ["a.jpg", "b.jpg"]}', "several photos"),
     ],
-    ids=lambda value: str(value)[:20],
 )
 def test_faulty_json_gets_one_line(here, content, message):
     with pytest.raises(MmsemError, match=message):

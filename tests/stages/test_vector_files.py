@@ -137,7 +137,6 @@ def test_words_are_read_as_written_or_as_the_options_say(here, content, options,
         (zipped("[Content_Types].xml", "xl/workbook.xml"), "workbook"),
         (npz(names=["a.jpg"], features=VALUES[:1]), "'words' and 'vectors'"),
     ],
-    ids=lambda value: repr(value[:20]),
 )
 def test_what_cannot_be_read_is_named(here, content, message):
     with pytest.raises(MmsemError, match=message):
