@@ -130,7 +130,12 @@ def download_model(model: str, revision: str | None = None) -> Path:
     patterns = [*_REVISION_FILES, _PROCESSOR_FILE, *_TOKENIZER_FILES]
     try:
         HfApi().model_info(model, revision=revision, timeout=_TIMEOUT_SECONDS)
-        return Path(snapshot_download(model, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"))
+        # One worker stays on the connection that is now open. The client overflows in opening another, if
+        # HF_HUB_ETAG_TIMEOUT has been set very high for a slow mirror.
+        folder = snapshot_download(
+            model, revision=revision, allow_patterns=patterns, ignore_patterns="*/*", max_workers=1
+        )
+        return Path(folder)
     except GatedRepoError:
         raise MmsemError(
             f"The model {model} is gated. Accept its terms at https://huggingface.co/{model}, "
