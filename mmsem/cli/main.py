@@ -1,5 +1,6 @@
 """The `mmsem` program."""
 
+import atexit
 import gc
 import os
 import signal
@@ -14,6 +15,7 @@ from mmsem.version import VERSION
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000  # Sooner ones would only walk the long-lived objects that imports make.
 _SIGNAL_STATUS = 128  # A shell adds the signal's number to this.
+_STDERR = 2
 
 
 class _Stopped(BaseException):
@@ -50,7 +52,13 @@ def _stop(number: int, _frame: object) -> None:
     raise _Stopped(number)
 
 
+def _silence_stderr() -> None:
+    """`main` leaves its objects uncollected, which Triton, a part of torch, would report as a page of leaks."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), _STDERR)
+
+
 def main() -> None:
+    atexit.register(_silence_stderr)  # Now, so that it runs after the handlers of the libraries that stages load.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, _stop)

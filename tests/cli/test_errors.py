@@ -46,6 +46,11 @@ def test_file_names_that_are_not_utf8(run, here):
     assert r"fus\udce9.h5" in page
 
 
+def test_the_log_of_a_command_that_loads_a_model_ends_with_its_own_line(few_photos, encoder, here):
+    command = [sys.executable, "-m", "mmsem", "encode", few_photos, "--model", encoder, "-o", "i.h5"]
+    assert subprocess.run(command, capture_output=True, text=True).stderr.endswith("Wrote i.h5.\n")
+
+
 def test_a_word_that_stdout_cannot_encode(here):
     mmsem.import_vectors(here("v.txt", "cat 1 0\nżółw 1 1\n"), "v.h5")
     command = [sys.executable, "-m", "mmsem", "neighbours", "v.h5", "cat"]
