@@ -67,7 +67,6 @@ WIKI = 'Tea &amp;amp; cake&lt;br&gt;go &lt;ref name="x y" /&gt;<a href="Big%20cu
         ("<poem>Sing on</poem>", "poem sing on poem"),
         ("POS\tgood film\nNEG\tbad film", "pos good film, neg bad film"),
     ],
-    ids=range(23),
 )
 def test_markup_is_not_counted(here, content, expected):
     assert counted(here("a.txt", content)) == sentences(expected)
@@ -91,7 +90,6 @@ def test_markup_is_not_counted(here, content, expected):
         (TREETAGGER + "stray\n", "line 8: too few columns"),
         ("1\ta b\n2\tc d\ne f\n", "line 3: it does not start with a number"),
     ],
-    ids=range(14),
 )
 def test_what_cannot_be_read_is_named(here, content, message):
     with pytest.raises(MmsemError, match=f"a.txt.*{message}"):
